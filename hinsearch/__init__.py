@@ -1,0 +1,1 @@
+"""Exact, fast similarity search in heterogeneous networks."""

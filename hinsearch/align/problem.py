@@ -1,0 +1,47 @@
+"""What an aligner is given: two networks as matrices, and the known anchors between them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+
+@dataclass(frozen=True)
+class Link:
+    """One kind of edge within a network: a relation, or a round trip such as author-paper-author."""
+
+    name: str
+    matrix: sparse.csr_array
+    directed: bool
+
+
+@dataclass(frozen=True)
+class Side:
+    """One network. Its nodes are numbered from 0, in an order that means nothing."""
+
+    size: int
+    links: Sequence[Link] = ()
+    # Nodes by the nodes of a type that both sides reach. Both sides have the same keys, and the same columns under each.
+    shared: Mapping[str, sparse.csr_array] = field(default_factory=dict)
+    # "name" and the profile attributes that both sides have, one text for each node. "" is a missing value.
+    profile: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def adjacency(self, directed: bool = False) -> sparse.csr_array:
+        """All links as one matrix of ones, for methods that know a single kind of edge."""
+        total = sum((link.matrix for link in self.links), sparse.csr_array((self.size, self.size)))
+        return sparse.csr_array((total if directed else total + total.T) > 0, dtype=np.float64)
+
+    def attributes(self) -> sparse.csr_array:
+        """All shared types as one matrix of nodes by features. It has no columns where nothing is shared."""
+        blocks = [self.shared[name] for name in sorted(self.shared)]
+        return sparse.hstack([sparse.csr_array((self.size, 0)), *blocks], format="csr")
+
+
+@dataclass(frozen=True)
+class Problem:
+    left: Side
+    right: Side
+    # One row (left node, right node) for each known pair. No node is in two.
+    anchors: NDArray[np.int64]

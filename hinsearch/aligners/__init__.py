@@ -1,0 +1,1 @@
+"""The bundled aligners. Each is found by its entry point, as one from another package would be."""

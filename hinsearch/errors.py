@@ -1,0 +1,50 @@
+"""The errors that users meet. Each message names the cause and the mend."""
+
+import importlib
+from collections.abc import Iterable
+from difflib import get_close_matches
+from types import ModuleType
+
+MOST_CHOICES_LISTED = 12
+
+
+class HinsearchError(Exception):
+    """The root of every error that hinsearch raises on purpose."""
+
+
+class InputError(HinsearchError):
+    """A schema or a data file cannot be read."""
+
+
+class StoreError(HinsearchError):
+    """A store cannot be opened or written."""
+
+
+class QueryError(HinsearchError):
+    """A node, path, measure or option does not fit the graph."""
+
+
+class TooLargeError(HinsearchError):
+    """The work would pass the memory budget or a stated limit."""
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
+    """Say that `name` is no `kind`, and give the nearest valid choices."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    near = [by_lower[match] for match in get_close_matches(name.lower(), by_lower, n=3)]
+    message = f"Unknown {kind} {name!r}."
+    if near:
+        message += f" Did you mean {' or '.join(map(repr, near))}?"
+    listed = sorted(by_lower.values())
+    more = ", …" if len(listed) > MOST_CHOICES_LISTED else ""
+    return f"{message} Choose from: {', '.join(listed[:MOST_CHOICES_LISTED])}{more}." if listed else message
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise HinsearchError(
+            f"This needs {module}, which is not installed. In the hinsearch checkout, run: pip install '.[{extra}]'"
+        ) from error

@@ -1,0 +1,42 @@
+"""The memory budget: work that would pass it is planned differently, or refused before it starts."""
+
+import os
+import re
+
+from hinsearch.errors import QueryError, TooLargeError
+
+UNITS = {"": 1, "K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
+
+
+def parse_size(size: str | int) -> int:
+    """Read a number of bytes, such as `500MB` or `2G`."""
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([KMGT]?)(?:I?B)?", str(size).strip().upper())
+    if not match:
+        raise QueryError(f"Cannot read the size {size!r}. Write it like 500MB or 4GB.")
+    return int(float(match[1]) * UNITS[match[2]])
+
+
+def format_size(size: float) -> str:
+    unit = max((unit for unit in UNITS if UNITS[unit] <= max(size, 1)), key=UNITS.__getitem__)
+    return f"{size / UNITS[unit]:,.1f} {unit}B"
+
+
+def budget(chosen: str | int | None = None) -> int:
+    """Bytes that one piece of work may hold: `chosen`, else `HINSEARCH_MEMORY`, else half of the machine's memory."""
+    if chosen is None:
+        chosen = os.environ.get("HINSEARCH_MEMORY") or None
+    if chosen is not None:
+        return parse_size(chosen)
+    import psutil
+
+    return psutil.virtual_memory().total // 2
+
+
+def require(needed: float, work: str, mend: str, allowed: int | None = None) -> None:
+    """Refuse `work` if its `needed` bytes pass the budget."""
+    allowed = budget(allowed)
+    if needed > allowed:
+        raise TooLargeError(
+            f"{work} needs about {format_size(needed)} of memory, and the budget is {format_size(allowed)}. "
+            f"{mend}, or raise the budget with --memory or HINSEARCH_MEMORY."
+        )
