@@ -1,7 +1,8 @@
 """What an aligner returns: a score for each pair of a left and a right node, in a form that need not be n × n."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -62,3 +63,23 @@ class FactorScores(Scores):
 
     def transposed(self) -> "FactorScores":
         return FactorScores(self.right, self.left)
+
+
+@dataclass(frozen=True)
+class ExplainedScores(MatrixScores):
+    """Candidate pairs scored by confidence: the probability that the two nodes are one entity."""
+
+    matrix: sparse.csr_array
+    # For each kind of evidence, the log-odds that it adds to each candidate pair. Above 0, it speaks for the pair.
+    evidence: Mapping[str, sparse.csr_array] = field(default_factory=dict)
+    # What the user should know about the result, in plain sentences.
+    notes: Sequence[str] = ()
+
+    def reasons(self, left: int, right: int) -> dict[str, float]:
+        """The kinds of evidence that speak for a pair, strongest first, with the log-odds that each adds."""
+        added = {kind: float(matrix[left, right]) for kind, matrix in self.evidence.items()}
+        return {kind: added[kind] for kind in sorted(added, key=added.__getitem__, reverse=True) if added[kind] > 0}
+
+    def transposed(self) -> "ExplainedScores":
+        evidence = {kind: matrix.T.tocsr() for kind, matrix in self.evidence.items()}
+        return ExplainedScores(self.matrix.T.tocsr(), evidence, self.notes)

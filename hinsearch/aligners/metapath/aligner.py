@@ -1,0 +1,127 @@
+"""The aligner's steps: find anchors if need be, learn from them, and score once more with all of them in view."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import sparse
+
+from hinsearch.align.problem import Problem
+from hinsearch.align.scores import ExplainedScores, Floats
+from hinsearch.aligners.metapath.chains import Learned, learn
+from hinsearch.aligners.metapath.confidence import scores_of
+from hinsearch.aligners.metapath.evidence import Comparison
+from hinsearch.aligners.metapath.matching import soft_matching
+from hinsearch.aligners.metapath.pairs import Pairs
+from hinsearch.aligners.metapath.ranker import Ranker
+from hinsearch.aligners.metapath.remembered import PairScorer
+from hinsearch.aligners.metapath.seeds import certain_matches
+from hinsearch.aligners.metapath.sources import Sources
+from hinsearch.errors import QueryError
+from hinsearch.progress import working
+
+ROUNDS, CANDIDATES = 8, 30
+# Without links nothing spreads, and a second round only lets every chain use the pooled ranker.
+ROUNDS_WITHOUT_LINKS = 2
+FEWEST_ANCHORS, ENOUGH_ANCHORS = 3, 30
+# The part of the confidence that comes from the chains, against the last scoring.
+CHAINS_PART = 1 / 3
+LEAST_RECOVERED = 0.05
+
+
+def align(problem: Problem, *, seed: int = 0, rounds: int = ROUNDS, candidates: int = CANDIDATES) -> ExplainedScores:
+    """Match nodes by their matched neighbours, names, profiles and shared types, weighed by one learned ranker.
+
+    The weights are learned by hiding anchors and finding them again. A score is the probability that the two nodes are
+    one entity. Matches spread one link further in each of the `rounds`. Each kind of evidence proposes about
+    `candidates` counterparts for each node.
+    """
+    return align_with(problem, {}, seed=seed, rounds=rounds, candidates=candidates)
+
+
+def align_with(
+    problem: Problem,
+    scorers: Mapping[str, PairScorer],
+    *,
+    seed: int = 0,
+    rounds: int = ROUNDS,
+    candidates: int = CANDIDATES,
+) -> ExplainedScores:
+    """`align` with more evidence: named functions from arrays of left and right nodes to scores from 0 to 1."""
+    if min(rounds, candidates) < 1:
+        raise QueryError(f"rounds and candidates must be at least 1, not {rounds} and {candidates}.")
+    if not problem.left.size or not problem.right.size:
+        raise QueryError("One of the two networks has no nodes, so there is nothing to align.")
+    left, right = np.asarray(problem.anchors, np.int32).reshape(-1, 2).T.copy()
+    known = Pairs(left, right, (problem.left.size, problem.right.size))
+    with working("Gathering evidence"):
+        sources = Sources(problem, scorers)
+        anchors = _starting_pairs(sources, known)
+    learned = learn(sources, anchors, rounds if sources.networks else ROUNDS_WITHOUT_LINKS, np.random.default_rng(seed))
+    with working("Scoring candidates"):
+        confidence, evidence = _score(sources, learned, known, candidates)
+    return ExplainedScores(confidence, evidence, _notes(len(known), len(anchors), learned.recovered))
+
+
+def _starting_pairs(sources: Sources, known: Pairs) -> Pairs:
+    """The known anchors, and where they are few, the matches that the evidence makes certain."""
+    if not sources.own and not sources.networks:
+        raise QueryError("There is nothing to match nodes by. Both networks need links, names or a shared type.")
+    if len(known) >= ENOUGH_ANCHORS:
+        return known
+    anchors = Pairs.union([known.matrix(), certain_matches(sources.own, known).matrix()], known.shape)
+    if len(anchors) < FEWEST_ANCHORS:
+        raise QueryError(
+            f"Too few anchors to learn from: {len(known)} known, and {len(anchors) - len(known)} made certain by names "
+            f"or shared types. Give at least {FEWEST_ANCHORS}; {ENOUGH_ANCHORS} or more work much better."
+        )
+    return anchors
+
+
+def _score(
+    sources: Sources, learned: Learned, known: Pairs, candidates: int
+) -> tuple[sparse.csr_array, dict[str, sparse.csr_array]]:
+    matching = learned.matching.tocoo()
+    guesses = Pairs(*matching.coords, known.shape)
+    open_pairs = guesses.ends_in(known) == 0
+    comparison = sources.compare(
+        known.matrix() + guesses[open_pairs].matrix(matching.data[open_pairs]), known, candidates
+    )
+    pairs = comparison.pairs
+    log_odds, contributions = _explain(comparison, learned.ranker)
+    del comparison
+    last = learned.calibration.confidence(pairs, scores_of(log_odds, soft_matching(pairs, log_odds)))
+    confidence = pairs.matrix((1 - CHAINS_PART) * last + CHAINS_PART * pairs.read(learned.confidence))
+    # The pairs are in row order, so the matrices of evidence can share the positions of their entries.
+    layout = confidence.indices, confidence.indptr
+    evidence = {kind: sparse.csr_array((added, *layout), shape=pairs.shape) for kind, added in contributions.items()}
+    return confidence + known.matrix(), evidence
+
+
+def _explain(comparison: Comparison, ranker: Ranker) -> tuple[Floats, dict[str, Floats]]:
+    """Each pair's log-odds, and what each kind of evidence adds to them."""
+    log_odds = np.zeros(len(comparison.pairs), np.float32)
+    contributions: dict[str, Floats] = {piece.kind: np.zeros_like(log_odds) for piece in comparison.evidence}
+    for block in comparison.blocks():
+        features = comparison.features(block)
+        log_odds[block] = ranker.log_odds(features)
+        for piece, added in zip(comparison.evidence, ranker.contributions(features), strict=True):
+            contributions[piece.kind][block] += added
+    return log_odds, contributions
+
+
+def _notes(known: int, used: int, recovered: float) -> list[str]:
+    notes = []
+    if used > known:
+        notes.append(
+            f"{f'Only {known} anchors' if known else 'No anchors'} were known, so the search started from "
+            f"{used - known:,} matches that names and shared types made certain. The confidence takes those for true, "
+            "and understates matches that look less alike."
+        )
+    if used < ENOUGH_ANCHORS:
+        notes.append(f"With only {used} pairs to learn from, the confidence is rough.")
+    if recovered < LEAST_RECOVERED:
+        notes.append(
+            f"The anchors taught next to nothing: when they were hidden, {recovered:.0%} of them were found again. "
+            "Treat every match as a guess. Names, shared types, or anchors that are linked to each other would help."
+        )
+    return notes

@@ -1,0 +1,75 @@
+"""Learning: each chain hides some anchors, grows a matching from the others, and teaches the ranker what it finds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from hinsearch.align.scores import Floats
+from hinsearch.aligners.metapath.confidence import Calibration, scores_of, tally
+from hinsearch.aligners.metapath.evidence import Comparison
+from hinsearch.aligners.metapath.matching import soft_matching
+from hinsearch.aligners.metapath.pairs import Pairs
+from hinsearch.aligners.metapath.ranker import Examples, Ranker, examples
+from hinsearch.aligners.metapath.sources import Sources
+from hinsearch.progress import track
+
+CHAINS = 3
+CANDIDATES_PER_KIND = 10
+# Pairs with a smaller share of their nodes are left out of the matching.
+PLAUSIBLE = 0.05
+
+
+class Chain:
+    def __init__(self, visible: Pairs, hidden: Pairs) -> None:
+        self.visible, self.hidden = visible, hidden
+        self.matching = visible.matrix()
+        self.pairs, self.scores = visible[:0], np.zeros((2, 0))
+
+    def advance(self, comparison: Comparison, ranker: Ranker) -> None:
+        log_odds = np.zeros(len(comparison.pairs), np.float32)
+        for block in comparison.blocks():
+            log_odds[block] = ranker.log_odds(comparison.features(block))
+        shares = soft_matching(comparison.pairs, log_odds)
+        plausible = shares > PLAUSIBLE
+        self.matching = self.visible.matrix() + comparison.pairs[plausible].matrix(shares[plausible])
+        self.pairs, self.scores = comparison.pairs, scores_of(log_odds, shares)
+
+
+@dataclass(frozen=True)
+class Learned:
+    ranker: Ranker
+    calibration: Calibration
+    # Averages over the chains.
+    matching: sparse.csr_array
+    confidence: sparse.csr_array
+    # The share of the anchors that a chain matched again while they were hidden.
+    recovered: float
+
+
+def learn(sources: Sources, anchors: Pairs, rounds: int, random: np.random.Generator) -> Learned:
+    shuffled, fold = anchors[random.permutation(len(anchors))], np.arange(len(anchors)) % CHAINS
+    chains = [Chain(shuffled[fold != number], shuffled[fold == number]) for number in range(CHAINS)]
+    # The chains take turns, so that one comparison is in memory at a time. The ranker pools their latest examples.
+    lessons: dict[Chain, Examples] = {}
+    ranker = None
+    for chain in track(chains * rounds, "Learning from hidden anchors"):
+        comparison = sources.compare(chain.matching, chain.visible, CANDIDATES_PER_KIND)
+        lessons[chain] = examples(comparison, chain.hidden, ranker, random)
+        ranker = Ranker(list(lessons.values()))
+        chain.advance(comparison, ranker)
+        del comparison
+    assert ranker is not None
+    return _summary(chains, ranker)
+
+
+def _summary(chains: list[Chain], ranker: Ranker) -> Learned:
+    least_labelled = min(len(chain.hidden) / (min(chain.hidden.shape) - len(chain.visible)) for chain in chains)
+    calibration = Calibration([tally(chain.pairs, chain.scores, chain.hidden) for chain in chains], least_labelled)
+    confidence = sum(
+        chain.visible.matrix() + chain.pairs.matrix(calibration.confidence(chain.pairs, chain.scores))
+        for chain in chains
+    )
+    recovered: Floats = np.concatenate([chain.hidden.read(chain.matching) for chain in chains])
+    matching = sum(chain.matching for chain in chains)
+    return Learned(ranker, calibration, matching / CHAINS, confidence / CHAINS, float(np.mean(recovered > 0.5)))

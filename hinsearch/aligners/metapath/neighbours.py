@@ -1,0 +1,91 @@
+"""Evidence from links: two nodes are alike if their neighbours are matched to each other."""
+
+import numpy as np
+from scipy import sparse
+
+from hinsearch.align.problem import Side
+from hinsearch.align.scores import Floats
+from hinsearch.align.top_product import top_product
+from hinsearch.aligners.metapath.evidence import Evidence
+from hinsearch.aligners.metapath.factors import EFFORT, Factors, compact, scaled, unit_rows
+from hinsearch.aligners.metapath.pairs import Pairs
+
+TWO_STEP_NEIGHBOURS = 10
+# Added to each node's matched mass, so that a single witness proves little.
+DOUBT = 0.5
+
+
+class Network:
+    """One side's links, with each neighbour weighted by `1 / √log(2 + degree)`: hubs are poor witnesses."""
+
+    def __init__(self, side: Side) -> None:
+        adjacency = _without_loops(side.adjacency())
+        degrees = adjacency.sum(axis=1)
+        weights = 1 / np.sqrt(np.log(2 + degrees))
+        self.log_degrees = np.log1p(degrees)
+        self.near = scaled(adjacency, columns=weights)
+        self.directions = [scaled(_without_loops(matrix), columns=weights) for matrix in _directions(side)]
+        steps = unit_rows(self.near)
+        self.far = unit_rows(_without_loops(top_product(steps, steps.T.tocsr(), TWO_STEP_NEIGHBOURS + 1, EFFORT)))
+
+
+class Witnesses(Evidence):
+    """The metapath link–match–link: `Σ L[i, u] · P[u, v] · R[j, v] / √((mass(i) + ½) · (mass(j) + ½))`.
+
+    P is the soft matching, and a node's mass is the squared weight of its matched neighbours. Counting witnesses is
+    from Korula and Lattanzi, "An efficient reconciliation algorithm for social networks", VLDB 2014.
+    """
+
+    kind = "neighbours"
+
+    def __init__(self, left: sparse.csr_array, right: sparse.csr_array, matching: sparse.csr_array) -> None:
+        self.matching = matching
+        self.left_mass = left.power(2) @ matching.sum(axis=1) + DOUBT
+        self.right_mass = right.power(2) @ matching.sum(axis=0) + DOUBT
+        self.factors = Factors(self._carried(left), self._matched(right))
+
+    def similarity(self, pairs: Pairs) -> Floats:
+        return self.factors.dots(pairs)
+
+    def propose(self, k: int) -> list[sparse.csr_array]:
+        return [self.factors.propose(k)]
+
+    def _carried(self, left: sparse.csr_array) -> sparse.csr_array:
+        return scaled(left, rows=self.left_mass**-0.5) @ self.matching
+
+    def _matched(self, right: sparse.csr_array) -> sparse.csr_array:
+        return scaled(right, rows=self.right_mass**-0.5, columns=np.sign(self.matching.sum(axis=0)))
+
+
+class DirectWitnesses(Witnesses):
+    """Witnesses one step away, with those that were missed, and those of each pair of a left and a right link."""
+
+    def __init__(self, left: Network, right: Network, matching: sparse.csr_array) -> None:
+        super().__init__(left.near, right.near, matching)
+        self.left, self.right = left, right
+        self.by_direction: list[Factors] = []
+        if len(left.directions) * len(right.directions) > 1:
+            carried, matched = list(map(self._carried, left.directions)), list(map(self._matched, right.directions))
+            self.by_direction = [Factors(one, other) for one in carried for other in matched]
+
+    def details(self, pairs: Pairs, similarity: Floats) -> list[Floats]:
+        masses = self.left_mass[pairs.rows], self.right_mass[pairs.columns]
+        found = similarity * np.sqrt(masses[0] * masses[1])
+        missed = [np.log1p(np.maximum(mass - found, 0)) for mass in masses]
+        degrees = self.left.log_degrees[pairs.rows], self.right.log_degrees[pairs.columns]
+        directed = [np.sqrt(factors.dots(pairs)) for factors in self.by_direction]
+        return [np.log1p(found), *missed, *degrees, np.abs(degrees[0] - degrees[1]), *directed]
+
+
+def link_evidence(left: Network, right: Network, matching: sparse.csr_array) -> list[Evidence]:
+    return [DirectWitnesses(left, right, matching), Witnesses(left.far, right.far, matching)]
+
+
+def _directions(side: Side) -> list[sparse.csr_array]:
+    """Each link as ones, and each directed link backwards too."""
+    backwards = [link.matrix.T.tocsr() for link in side.links if link.directed]
+    return [(matrix > 0).astype(np.float32) for matrix in [*(link.matrix for link in side.links), *backwards]]
+
+
+def _without_loops(matrix: sparse.csr_array) -> sparse.csr_array:
+    return compact(matrix - sparse.diags_array(matrix.diagonal()))

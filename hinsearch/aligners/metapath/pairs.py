@@ -1,0 +1,66 @@
+"""A list of candidate pairs, and the sums and maxima over each node's pairs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hinsearch.align.scores import Floats, Nodes
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Distinct pairs of a left node (`rows`) and a right node (`columns`)."""
+
+    rows: Nodes
+    columns: Nodes
+    shape: tuple[int, int]
+
+    @classmethod
+    def union(cls, matrices: Iterable[sparse.csr_array], shape: tuple[int, int]) -> "Pairs":
+        """The pairs that any of the matrices holds, in row order."""
+        held = sum((matrix.astype(bool) for matrix in matrices), sparse.csr_array(shape, dtype=bool))
+        held.sort_indices()
+        rows, columns = held.tocoo().coords
+        return cls(rows.astype(np.int32), columns.astype(np.int32), shape)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: Mask | Nodes | slice) -> "Pairs":
+        return Pairs(self.rows[chosen], self.columns[chosen], self.shape)
+
+    def matrix(self, values: Floats | float = 1.0) -> sparse.csr_array:
+        data = np.broadcast_to(values, len(self)).astype(np.float32)
+        return sparse.csr_array((data, (self.rows, self.columns)), shape=self.shape)
+
+    def read(self, matrix: sparse.csr_array) -> Floats:
+        """The entries of `matrix` at these pairs."""
+        return matrix[self.rows, self.columns] if len(self) else np.zeros(0)
+
+    def sums(self, values: Floats) -> tuple[Floats, Floats]:
+        """The sum of `values` for each left node, and for each right node."""
+        return np.bincount(self.rows, values, self.shape[0]), np.bincount(self.columns, values, self.shape[1])
+
+    def maxima(self, values: Floats) -> tuple[Floats, Floats]:
+        """The largest of `values` and 0 for each left node, and for each right node. NaN is skipped."""
+        left, right = (np.zeros(size, values.dtype) for size in self.shape)
+        np.fmax.at(left, self.rows, values)
+        np.fmax.at(right, self.columns, values)
+        return left, right
+
+    def ends_in(self, others: "Pairs") -> NDArray[np.int8]:
+        """How many of each pair's two nodes are in one of the `others`."""
+        left, right = (np.zeros(size, np.int8) for size in self.shape)
+        left[others.rows] = right[others.columns] = 1
+        return left[self.rows] + right[self.columns]
+
+    def among(self, matches: "Pairs") -> Mask:
+        """Which pairs are in a one-to-one list of `matches`."""
+        partner = np.full(self.shape[0], -1, np.int32)
+        partner[matches.rows] = matches.columns
+        return partner[self.rows] == self.columns

@@ -1,0 +1,58 @@
+"""Evidence from features that both networks share: words, places, traits, the n-grams of a name."""
+
+import numpy as np
+from scipy import sparse
+
+from hinsearch.align.scores import Floats
+from hinsearch.align.top_product import top_product
+from hinsearch.aligners.metapath.evidence import FAINT, Evidence
+from hinsearch.aligners.metapath.factors import EFFORT, Factors, rarity_weighted, unit_rows
+from hinsearch.aligners.metapath.neighbours import Network
+from hinsearch.aligners.metapath.pairs import Pairs
+
+NEIGHBOURS_FEATURES = 30
+
+
+class Cosine(Evidence):
+    """The cosine of two nodes' unit vectors. It does not change from round to round, so proposals are kept."""
+
+    def __init__(self, kind: str, factors: Factors) -> None:
+        self.kind, self.factors = kind, factors
+        self._proposals: dict[int, list[sparse.csr_array]] = {}
+
+    def similarity(self, pairs: Pairs) -> Floats:
+        return np.minimum(self.factors.dots(pairs), 1) * self.factors.filled(pairs)
+
+    def details(self, pairs: Pairs, similarity: Floats) -> list[Floats]:
+        # A cosine of 1 says more between long vectors, and much more than a cosine of 0.95.
+        fewest = np.minimum(
+            np.diff(self.factors.left.indptr)[pairs.rows], np.diff(self.factors.right.indptr)[pairs.columns]
+        )
+        return [-np.log(1 + FAINT / 10 - similarity), similarity * np.log1p(fewest)]
+
+    def propose(self, k: int) -> list[sparse.csr_array]:
+        if k not in self._proposals:
+            self._proposals[k] = [self.factors.propose(k), _fingerprints(self.factors).propose(k)]
+        return self._proposals[k]
+
+
+def shared_type(name: str, left: sparse.csr_array, right: sparse.csr_array) -> Cosine:
+    return Cosine(name, rarity_weighted(left, right))
+
+
+def of_neighbours(own: Cosine, left: Network, right: Network) -> Cosine:
+    """The same features summed over each node's neighbours, which needs no matching."""
+    sums = (
+        unit_rows(top_product(network.near, vectors, NEIGHBOURS_FEATURES, 10 * EFFORT))
+        for network, vectors in ((left, own.factors.left), (right, own.factors.right))
+    )
+    return Cosine(f"neighbours' {own.kind}", Factors(*sums))
+
+
+def _fingerprints(factors: Factors) -> Factors:
+    """One feature for each distinct vector: a combination can be rare though its parts are too common to search."""
+    probe = np.random.default_rng(0).random(factors.left.shape[1])
+    prints = np.concatenate([factors.left @ probe, factors.right @ probe])
+    distinct, numbers = np.unique(prints, return_inverse=True)
+    marks = sparse.csr_array((np.sign(prints), (np.arange(len(prints)), numbers)), shape=(len(prints), len(distinct)))
+    return Factors(marks[: factors.left.shape[0]], marks[factors.left.shape[0] :])

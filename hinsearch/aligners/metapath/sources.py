@@ -1,0 +1,32 @@
+"""All the evidence that a problem offers."""
+
+from collections.abc import Mapping
+
+from scipy import sparse
+
+from hinsearch.align.problem import Problem
+from hinsearch.aligners.metapath.evidence import Comparison, Evidence
+from hinsearch.aligners.metapath.neighbours import Network, link_evidence
+from hinsearch.aligners.metapath.pairs import Pairs
+from hinsearch.aligners.metapath.profile import ProfileField
+from hinsearch.aligners.metapath.remembered import PairScorer, Scored
+from hinsearch.aligners.metapath.shared import of_neighbours, shared_type
+
+
+class Sources:
+    def __init__(self, problem: Problem, scorers: Mapping[str, PairScorer]) -> None:
+        left, right = problem.left, problem.right
+        types = [shared_type(name, left.shared[name], right.shared[name]) for name in sorted(left.shared)]
+        fields = [ProfileField(name, left.profile[name], right.profile[name]) for name in sorted(left.profile)]
+        # What each node says about itself.
+        self.own: list[Evidence] = [*fields, *types]
+        self._fixed = [*self.own, *(Scored(kind, scorer) for kind, scorer in scorers.items())]
+        self.networks = (Network(left), Network(right)) if left.links and right.links else None
+        if self.networks:
+            self._fixed += [of_neighbours(own, *self.networks) for own in types]
+
+    def compare(self, matching: sparse.csr_array, settled: Pairs, k: int) -> Comparison:
+        """Weigh the pairs in `matching` and about `k` more for each node and kind, leaving out the settled nodes."""
+        evidence = [*(link_evidence(*self.networks, matching) if self.networks else ()), *self._fixed]
+        pairs = Pairs.union([matching, *(marks for piece in evidence for marks in piece.propose(k))], settled.shape)
+        return Comparison(pairs[pairs.ends_in(settled) == 0], evidence)
