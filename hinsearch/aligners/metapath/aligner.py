@@ -10,7 +10,6 @@ from hinsearch.align.scores import ExplainedScores, Floats
 from hinsearch.aligners.metapath.chains import Learned, learn
 from hinsearch.aligners.metapath.confidence import scores_of
 from hinsearch.aligners.metapath.evidence import Comparison
-from hinsearch.aligners.metapath.matching import soft_matching
 from hinsearch.aligners.metapath.pairs import Pairs
 from hinsearch.aligners.metapath.ranker import Ranker
 from hinsearch.aligners.metapath.remembered import PairScorer
@@ -89,7 +88,7 @@ def _score(
     pairs = comparison.pairs
     log_odds, contributions = _explain(comparison, learned.ranker)
     del comparison
-    last = learned.calibration.confidence(pairs, scores_of(log_odds, soft_matching(pairs, log_odds)))
+    last = learned.calibration.confidence(pairs, scores_of(pairs, log_odds))
     confidence = pairs.matrix((1 - CHAINS_PART) * last + CHAINS_PART * pairs.read(learned.confidence))
     # The pairs are in row order, so the matrices of evidence can share the positions of their entries.
     layout = confidence.indices, confidence.indptr

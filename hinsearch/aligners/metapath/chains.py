@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from hinsearch.align.scores import Floats
-from hinsearch.aligners.metapath.confidence import Calibration, scores_of, tally
+from hinsearch.aligners.metapath.confidence import Calibration, Tally, labelled_share, scores_of
 from hinsearch.aligners.metapath.evidence import Comparison
-from hinsearch.aligners.metapath.matching import soft_matching
 from hinsearch.aligners.metapath.pairs import Pairs
 from hinsearch.aligners.metapath.ranker import Examples, Ranker, examples
 from hinsearch.aligners.metapath.sources import Sources
@@ -27,13 +27,15 @@ class Chain:
         self.pairs, self.scores = visible[:0], np.zeros((2, 0))
 
     def advance(self, comparison: Comparison, ranker: Ranker) -> None:
-        log_odds = np.zeros(len(comparison.pairs), np.float32)
-        for block in comparison.blocks():
-            log_odds[block] = ranker.log_odds(comparison.features(block))
-        shares = soft_matching(comparison.pairs, log_odds)
+        self.pairs, self.scores = comparison.pairs, _scores(comparison, ranker)
+        shares = expit(self.scores[1])
         plausible = shares > PLAUSIBLE
-        self.matching = self.visible.matrix() + comparison.pairs[plausible].matrix(shares[plausible])
-        self.pairs, self.scores = comparison.pairs, scores_of(log_odds, shares)
+        self.matching = self.visible.matrix() + self.pairs[plausible].matrix(shares[plausible])
+
+    def orphaned(self, sources: Sources, ranker: Ranker) -> Tally:
+        """How the candidates would score if the hidden anchors had no counterparts."""
+        comparison = Comparison(self.pairs[~self.pairs.among(self.hidden)], sources.evidence(self.matching))
+        return Tally.of(comparison.pairs, _scores(comparison, ranker), self.hidden)
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,25 @@ def learn(sources: Sources, anchors: Pairs, rounds: int, random: np.random.Gener
         chain.advance(comparison, ranker)
         del comparison
     assert ranker is not None
-    return _summary(chains, ranker)
+    return _summary(chains, ranker, _calibrate(chains, sources, ranker))
 
 
-def _summary(chains: list[Chain], ranker: Ranker) -> Learned:
-    least_labelled = min(len(chain.hidden) / (min(chain.hidden.shape) - len(chain.visible)) for chain in chains)
-    calibration = Calibration([tally(chain.pairs, chain.scores, chain.hidden) for chain in chains], least_labelled)
+def _scores(comparison: Comparison, ranker: Ranker) -> Floats:
+    log_odds = np.zeros(len(comparison.pairs), np.float32)
+    for block in comparison.blocks():
+        log_odds[block] = ranker.log_odds(comparison.features(block))
+    return scores_of(comparison.pairs, log_odds)
+
+
+def _calibrate(chains: list[Chain], sources: Sources, ranker: Ranker) -> Calibration:
+    tally = Tally.pooled([Tally.of(chain.pairs, chain.scores, chain.hidden) for chain in chains])
+    orphaned = Tally.pooled([chain.orphaned(sources, ranker) for chain in chains])
+    left, right = (sum(size - len(chain.visible) for chain in chains) for size in chains[0].hidden.shape)
+    hidden = sum(len(chain.hidden) for chain in chains)
+    return Calibration(tally, labelled_share(tally, orphaned, hidden, (left, right)))
+
+
+def _summary(chains: list[Chain], ranker: Ranker, calibration: Calibration) -> Learned:
     confidence = sum(
         chain.visible.matrix() + chain.pairs.matrix(calibration.confidence(chain.pairs, chain.scores))
         for chain in chains

@@ -25,8 +25,11 @@ class Sources:
         if self.networks:
             self._fixed += [of_neighbours(own, *self.networks) for own in types]
 
+    def evidence(self, matching: sparse.csr_array) -> list[Evidence]:
+        return [*(link_evidence(*self.networks, matching) if self.networks else ()), *self._fixed]
+
     def compare(self, matching: sparse.csr_array, settled: Pairs, k: int) -> Comparison:
         """Weigh the pairs in `matching` and about `k` more for each node and kind, leaving out the settled nodes."""
-        evidence = [*(link_evidence(*self.networks, matching) if self.networks else ()), *self._fixed]
+        evidence = self.evidence(matching)
         pairs = Pairs.union([matching, *(marks for piece in evidence for marks in piece.propose(k))], settled.shape)
         return Comparison(pairs[pairs.ends_in(settled) == 0], evidence)
