@@ -1,0 +1,113 @@
+"""Pairs of networks with a known alignment, for measuring how seven factors bear on an aligner.
+
+The factors are those of Trung et al., "A comparative study on network alignment techniques", Expert Systems with
+Applications, 2020. The generator and the levels are this project's own.
+"""
+
+from dataclasses import dataclass, replace
+
+import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hinsearch.align.checks import require_at_least, require_share
+from hinsearch.align.noise import noisy_copy
+from hinsearch.align.problem import Link, Problem, Side
+from hinsearch.errors import QueryError, unknown
+
+TRAITS = 50
+TRAITS_PER_NODE = 2
+
+LEVELS: dict[str, tuple[float, ...]] = {
+    "structural_noise": (0, 0.05, 0.1, 0.2, 0.3, 0.5),
+    "attribute_noise": (0, 0.1, 0.2, 0.3, 0.5),
+    "imbalance": (0, 0.1, 0.2, 0.3, 0.5),
+    "size": (250, 500, 1000, 2000, 4000),
+    "density": (4, 6, 10, 20, 40),
+    "connectivity": (0, 0.05, 0.2, 0.5, 1),
+    "components": (1, 2, 5, 10, 20),
+}
+# These shape the copy, so they apply to a real network too. The others shape a generated network.
+COPY_FACTORS = ("structural_noise", "attribute_noise", "imbalance")
+
+
+@dataclass(frozen=True)
+class Factors:
+    """One level of each factor."""
+
+    # Shares of the edges that the copy lacks, of its nodes with wrong attributes, and of the nodes that it lacks.
+    structural_noise: float = 0.1
+    attribute_noise: float = 0.1
+    imbalance: float = 0.0
+    size: int = 1000
+    # The mean degree, an even number.
+    density: int = 10
+    # The share of edges that lead anywhere in their component, not to a nearby node. More make the paths shorter.
+    connectivity: float = 0.5
+    components: int = 1
+
+
+BASELINE = Factors()
+
+
+def sweep(factor: str, levels: tuple[float, ...] | None = None, base: Factors = BASELINE) -> list[Factors]:
+    """`base` with `factor` at each of `levels`, by default those in `LEVELS`."""
+    if factor not in LEVELS:
+        raise QueryError(unknown("factor", factor, LEVELS))
+    kind = type(getattr(BASELINE, factor))
+    levels = LEVELS[factor] if levels is None else levels
+    if kind is int and not all(float(level).is_integer() for level in levels):
+        raise QueryError(f"The levels of {factor} must be whole numbers, not {', '.join(map(str, levels))}.")
+    return [replace(base, **{factor: kind(level)}) for level in levels]
+
+
+def make_pair(
+    factors: Factors = BASELINE, side: Side | None = None, *, known: float = 0.2, seed: int = 0
+) -> tuple[Problem, NDArray[np.int64]]:
+    """The problem of aligning `side`, or else a generated network, with a noisy copy; and its hidden true pairs."""
+    if side is None:
+        side = generate(factors, seed)
+    elif ignored := [name for name in LEVELS if name not in COPY_FACTORS and _is_set(factors, name)]:
+        raise QueryError(f"A given network has its own {ignored[0]}. On it, vary only {', '.join(COPY_FACTORS)}.")
+    return noisy_copy(side, known=known, seed=seed, **{name: getattr(factors, name) for name in COPY_FACTORS})
+
+
+def generate(factors: Factors = BASELINE, seed: int = 0) -> Side:
+    """A network of equal Watts–Strogatz components, in shuffled order. Each node has a few random traits."""
+    _check(factors)
+    # Apart from the stream that the same seed gives the noise.
+    random = np.random.default_rng([seed, factors.size])
+    parts = np.array_split(np.arange(factors.size), factors.components)
+    network = sparse.block_diag([_component(len(part), factors, random) for part in parts], "csr", np.float64)
+    order = random.permutation(factors.size)
+    return Side(
+        factors.size, [Link("links", network[order][:, order], False)], {"trait": _traits(factors.size, random)}
+    )
+
+
+def _is_set(factors: Factors, name: str) -> bool:
+    return getattr(factors, name) != getattr(BASELINE, name)
+
+
+def _check(factors: Factors) -> None:
+    require_share(connectivity=factors.connectivity)
+    require_at_least(1, size=factors.size, components=factors.components)
+    if factors.density < 4 or factors.density % 2:
+        raise QueryError(f"The density is the mean degree, an even number of at least 4, not {factors.density}.")
+    if factors.size // factors.components <= factors.density:
+        raise QueryError(
+            f"{factors.size:,} nodes in {factors.components:,} components cannot have {factors.density} neighbours "
+            "each. Raise the size, or lower the density or the number of components."
+        )
+
+
+def _component(size: int, factors: Factors, random: np.random.Generator) -> sparse.csr_array:
+    seed = int(random.integers(2**32))
+    graph = nx.connected_watts_strogatz_graph(size, factors.density, factors.connectivity, seed=seed)
+    return nx.to_scipy_sparse_array(graph)
+
+
+def _traits(size: int, random: np.random.Generator) -> sparse.csr_array:
+    order = random.permuted(np.tile(np.arange(TRAITS), (size, 1)), axis=1)
+    return sparse.csr_array(order < TRAITS_PER_NODE, dtype=np.float64)
