@@ -1,0 +1,42 @@
+"""The character CNN as an aligner: n-grams propose candidates, and the network ranks them."""
+
+import numpy as np
+from scipy import sparse
+
+from hinsearch.align.checks import require_at_least
+from hinsearch.align.problem import Problem
+from hinsearch.align.scores import MatrixScores, Scores
+from hinsearch.aligners.metapath.profile import ProfileField
+from hinsearch.errors import QueryError
+
+
+def align(
+    problem: Problem, *, seed: int = 0, alphabet: int = 96, steps: int = 1000, vary: bool = True, candidates: int = 20
+) -> Scores:
+    """CharCNN: a convolutional network reads two names, character by character, and judges if they are one person's.
+
+    It has three layers of convolution and pooling, and three dense layers with dropout. The `alphabet` has 70
+    characters, or 96 with capitals. It trains for `steps` batches on the names of the known pairs, with one negative
+    for each positive; with `vary`, also on pairs made by replacing the words that both names share. It then scores
+    each node's `candidates` nearest names by n-grams, so it never compares all pairs. Other pairs score 0. It needs
+    names, ten anchors and the `neural` extra, and uses no edges.
+
+    Departures: the paper reads the two names as one text. Here the same layers read each name, and the dense layers
+    get the difference and the product of the results, which learns far better from few pairs. Half of the negatives
+    are look-alikes, not random. Characters outside the alphabet get a stand-in, not a blank. Names are cut at 32
+    characters. The layer sizes, the optimiser, the varied pairs and the candidates are ours.
+
+    Liu Tiantian, "基于卷积神经网络的字符级用户名嵌入跨社交网络身份匹配算法" (identity matching across social networks
+    by character-level username embedding with a convolutional network).
+    """
+    from hinsearch.aligners.charcnn.model import PairModel  # Late, so that this help can be read without PyTorch.
+
+    require_at_least(1, candidates=candidates)
+    if "name" not in problem.left.profile or "name" not in problem.right.profile:
+        raise QueryError("charcnn compares names, and these nodes have none. Give both types names, or use metapath.")
+    left, right = problem.left.profile["name"], problem.right.profile["name"]
+    known = [(left[i], right[j]) for i, j in problem.anchors]
+    model = PairModel.train(known, seed=seed, alphabet=alphabet, steps=steps, vary=vary)
+    shape = len(left), len(right)
+    proposed = sum(ProfileField("name", left, right).propose(candidates), sparse.csr_array(shape, dtype=bool)).nonzero()
+    return MatrixScores(sparse.csr_array((model.score(left, right, np.column_stack(proposed)), proposed), shape=shape))

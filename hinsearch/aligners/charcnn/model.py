@@ -1,0 +1,94 @@
+"""The trained model: it scores pairs of names, and is saved as plain arrays."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from hinsearch.align.checks import require_at_least
+from hinsearch.align.scores import Floats, Nodes
+from hinsearch.aligners.charcnn.alphabet import require_alphabet
+from hinsearch.aligners.charcnn.network import Network, torch
+from hinsearch.aligners.charcnn.training import train_network
+from hinsearch.errors import InputError, QueryError
+from hinsearch.progress import track
+
+FEWEST_PAIRS = 10
+NAMES_AT_ONCE = 512
+PAIRS_AT_ONCE = 8192
+
+
+class PairModel:
+    """Tells how likely two names are to be one person's, among pairs that are half true and a quarter look-alikes."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        network.layers.eval()
+
+    @classmethod
+    def train(
+        cls,
+        pairs: Sequence[tuple[str, str]],
+        *,
+        seed: int = 0,
+        alphabet: int = 96,
+        steps: int = 1000,
+        vary: bool = True,
+    ) -> "PairModel":
+        """Learn from pairs of names of one person. Pairs with an empty name are left out."""
+        require_alphabet(alphabet)
+        require_at_least(1, steps=steps)
+        require_at_least(0, seed=seed)
+        named = [pair for pair in pairs if all(pair)]
+        if len(named) < FEWEST_PAIRS:
+            raise QueryError(
+                f"charcnn learns from known pairs with both names. It needs {FEWEST_PAIRS}, and there are {len(named)}."
+            )
+        return cls(train_network(named, alphabet, steps, vary, seed))
+
+    def score(self, left: Sequence[str], right: Sequence[str], pairs: Nodes) -> Floats:
+        """The probability for each row (place in `left`, place in `right`) of `pairs`. An empty name scores 0."""
+        probabilities = np.zeros(len(pairs))
+        if not len(pairs):
+            return probabilities
+        with torch.no_grad():
+            left_features, right_features = self._read(left), self._read(right)
+            for start in track(range(0, len(pairs), PAIRS_AT_ONCE), "Comparing names"):
+                rows, columns = pairs[start : start + PAIRS_AT_ONCE].T.tolist()
+                logits = self._network.judge(left_features[rows], right_features[columns])
+                # In single precision, the likeliest pairs would tie at 1.
+                probabilities[start : start + PAIRS_AT_ONCE] = logits.double().softmax(dim=1)[:, 1].numpy()
+        return probabilities * _is_named(left)[pairs[:, 0]] * _is_named(right)[pairs[:, 1]]
+
+    def _read(self, names: Sequence[str]) -> "torch.Tensor":
+        starts = track(range(0, len(names), NAMES_AT_ONCE), "Reading names")
+        return torch.cat([self._network.read(names[start : start + NAMES_AT_ONCE]) for start in starts])
+
+    def save(self, path: str | Path) -> None:
+        """Write the weights as a NumPy archive, which holds no pickle."""
+        arrays = {name: tensor.numpy() for name, tensor in self._network.layers.state_dict().items()}
+        try:
+            with Path(path).open("wb") as file:
+                np.savez(file, alphabet=self._network.alphabet, **arrays)
+        except OSError as error:
+            raise InputError(f"Cannot write the weights to {path}: {error.strerror}.") from error
+
+    @classmethod
+    def load(cls, path: str | Path) -> "PairModel":
+        try:
+            with np.load(path, allow_pickle=False) as archive:
+                arrays = dict(archive)
+            alphabet = int(arrays.pop("alphabet"))
+            require_alphabet(alphabet)
+            network = Network(alphabet)
+            network.layers.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+        except OSError as error:
+            raise InputError(f"Cannot read the weights in {path}: {error.strerror}.") from error
+        except (BadZipFile, EOFError, KeyError, QueryError, RuntimeError, TypeError, ValueError) as error:
+            raise InputError(f"{path} holds no charcnn weights. Give a file that PairModel.save wrote.") from error
+        return cls(network)
+
+
+def _is_named(names: Sequence[str]) -> Floats:
+    return np.array([bool(name) for name in names], dtype=np.float64)
