@@ -55,11 +55,11 @@ def _walk_embedding(side: Side, embedder: Embedder, window: int) -> Floats:
     """A long walk takes each edge equally often, so a pair from it is a random edge and a few more steps."""
     network = side.adjacency()
     sources, targets = network.nonzero()
-    walks = Objective(sources, side.size + targets, partial(_walk_on, network, window))
+    walks = Objective(sources, side.size + targets, partial(walk_on, network, window))
     return normalize(embedder.embed([walks], side.size, roles=2)[0])
 
 
-def _walk_on(network: sparse.csr_array, window: int, contexts: Nodes, random: np.random.Generator) -> Nodes:
+def walk_on(network: sparse.csr_array, window: int, contexts: Nodes, random: np.random.Generator) -> Nodes:
     """Move each context on by 0 to `window` − 1 random steps. Fewer are likelier, as in skip-gram's shrunken window."""
     size = network.shape[0]
     nodes = contexts - size
