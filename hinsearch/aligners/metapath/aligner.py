@@ -13,7 +13,7 @@ from hinsearch.aligners.metapath.evidence import Comparison
 from hinsearch.aligners.metapath.pairs import Pairs
 from hinsearch.aligners.metapath.ranker import Ranker
 from hinsearch.aligners.metapath.remembered import PairScorer
-from hinsearch.aligners.metapath.seeds import certain_matches
+from hinsearch.aligners.metapath.seeds import with_seeds
 from hinsearch.aligners.metapath.sources import Sources
 from hinsearch.errors import QueryError
 from hinsearch.progress import working
@@ -67,7 +67,7 @@ def _starting_pairs(sources: Sources, known: Pairs) -> Pairs:
         raise QueryError("There is nothing to match nodes by. Both networks need links, names or a shared type.")
     if len(known) >= ENOUGH_ANCHORS:
         return known
-    anchors = Pairs.union([known.matrix(), certain_matches(sources.own, known).matrix()], known.shape)
+    anchors = with_seeds(sources, known)
     if len(anchors) < FEWEST_ANCHORS:
         raise QueryError(
             f"Too few anchors to learn from: {len(known)} known, and {len(anchors) - len(known)} made certain by names "
@@ -79,12 +79,8 @@ def _starting_pairs(sources: Sources, known: Pairs) -> Pairs:
 def _score(
     sources: Sources, learned: Learned, known: Pairs, candidates: int
 ) -> tuple[sparse.csr_array, dict[str, sparse.csr_array]]:
-    matching = learned.matching.tocoo()
-    guesses = Pairs(*matching.coords, known.shape)
-    open_pairs = guesses.ends_in(known) == 0
-    comparison = sources.compare(
-        known.matrix() + guesses[open_pairs].matrix(matching.data[open_pairs]), known, candidates
-    )
+    guesses = Pairs.union([learned.matching], known.shape).outside(known)
+    comparison = sources.compare(known.matrix() + guesses.matrix(guesses.read(learned.matching)), known, candidates)
     pairs = comparison.pairs
     log_odds, contributions = _explain(comparison, learned.ranker)
     del comparison
@@ -113,8 +109,8 @@ def _notes(known: int, used: int, recovered: float) -> list[str]:
     if used > known:
         notes.append(
             f"{f'Only {known} anchors' if known else 'No anchors'} were known, so the search started from "
-            f"{used - known:,} matches that names and shared types made certain. The confidence takes those for true, "
-            "and understates matches that look less alike."
+            f"{used - known:,} matches that the evidence alone made certain. The confidence takes those for true, so "
+            "it is rough: too high for namesakes, and too low for true pairs that look less alike."
         )
     if used < ENOUGH_ANCHORS:
         notes.append(f"With only {used} pairs to learn from, the confidence is rough.")

@@ -11,20 +11,20 @@ from hinsearch.aligners.metapath.confidence import Calibration, Tally, labelled_
 from hinsearch.aligners.metapath.evidence import Comparison
 from hinsearch.aligners.metapath.pairs import Pairs
 from hinsearch.aligners.metapath.ranker import Examples, Ranker, examples
-from hinsearch.aligners.metapath.sources import Sources
+from hinsearch.aligners.metapath.sources import CANDIDATES_PER_KIND, Sources
 from hinsearch.progress import track
 
 CHAINS = 3
-CANDIDATES_PER_KIND = 10
 # Pairs with a smaller share of their nodes are left out of the matching.
-PLAUSIBLE = 0.05
+PLAUSIBLE = 0.07
 
 
 class Chain:
     def __init__(self, visible: Pairs, hidden: Pairs) -> None:
         self.visible, self.hidden = visible, hidden
         self.matching = visible.matrix()
-        self.pairs, self.scores = visible[:0], np.zeros((2, 0))
+        self.pairs = visible[:0]
+        self.scores: Floats = np.zeros((2, 0))
 
     def advance(self, comparison: Comparison, ranker: Ranker) -> None:
         self.pairs, self.scores = comparison.pairs, _scores(comparison, ranker)

@@ -42,7 +42,8 @@ class Tally:
     def of(cls, pairs: Pairs, scores: Floats, hidden: Pairs) -> "Tally":
         cells = np.round(scores * BINS_PER_UNIT).astype(np.int32)
         _, firsts, bins = np.unique(cells[0] * 2**16 + cells[1], return_index=True, return_inverse=True)
-        counts = (np.bincount(bins, weights) for weights in (None, pairs.among(hidden), pairs.ends_in(hidden) / 2))
+        weights = None, pairs.among(hidden), pairs.ends_in(hidden) / 2
+        counts = (np.bincount(bins, weight).astype(np.float64) for weight in weights)
         return cls(cells[:, firsts] / BINS_PER_UNIT, *counts)
 
     @classmethod
@@ -64,7 +65,7 @@ class Calibration:
     def confidence(self, pairs: Pairs, scores: Floats) -> Floats:
         """Probabilities, of which no node's add up to more than 1."""
         chances = _chances(self._curve, scores).astype(np.float32)
-        left, right = (np.maximum(total, 1).astype(np.float32) for total in pairs.sums(chances))
+        left, right = (np.maximum(total, 1) for total in pairs.sums(chances))
         return chances / np.maximum(left[pairs.rows], right[pairs.columns])
 
 

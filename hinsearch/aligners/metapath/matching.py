@@ -7,7 +7,7 @@ from hinsearch.aligners.metapath.pairs import Pairs
 
 STEPS = 30
 # The odds of staying unmatched, added to every row and column.
-SLACK = 0.1
+SLACK = 0.15
 
 
 def soft_matching(pairs: Pairs, log_odds: Floats) -> Floats:

@@ -10,7 +10,7 @@ from hinsearch.aligners.metapath.evidence import Evidence
 from hinsearch.aligners.metapath.factors import EFFORT, Factors, compact, scaled, unit_rows
 from hinsearch.aligners.metapath.pairs import Pairs
 
-TWO_STEP_NEIGHBOURS = 10
+TWO_STEP_NEIGHBOURS = 15
 # Added to each node's matched mass, so that a single witness proves little.
 DOUBT = 0.5
 

@@ -44,7 +44,8 @@ class Pairs:
 
     def sums(self, values: Floats) -> tuple[Floats, Floats]:
         """The sum of `values` for each left node, and for each right node."""
-        return np.bincount(self.rows, values, self.shape[0]), np.bincount(self.columns, values, self.shape[1])
+        left, right = np.bincount(self.rows, values, self.shape[0]), np.bincount(self.columns, values, self.shape[1])
+        return left.astype(values.dtype), right.astype(values.dtype)
 
     def maxima(self, values: Floats) -> tuple[Floats, Floats]:
         """The largest of `values` and 0 for each left node, and for each right node. NaN is skipped."""
@@ -58,6 +59,10 @@ class Pairs:
         left, right = (np.zeros(size, np.int8) for size in self.shape)
         left[others.rows] = right[others.columns] = 1
         return left[self.rows] + right[self.columns]
+
+    def outside(self, others: "Pairs") -> "Pairs":
+        """The pairs that share no node with the `others`."""
+        return self[self.ends_in(others) == 0]
 
     def among(self, matches: "Pairs") -> Mask:
         """Which pairs are in a one-to-one list of `matches`."""

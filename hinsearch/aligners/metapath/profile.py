@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import JaroWinkler, LCSseq, Postfix, Prefix
 from scipy import sparse
@@ -19,6 +20,8 @@ NGRAM_LENGTHS = (2, 4)
 # Long texts, such as biographies, are compared by their beginning, since the cost grows with the length.
 LONGEST_TEXT = 200
 LONGEST_EDITED = 64
+# Texts with hardly an n-gram in common are most of the pairs, and not worth the string similarities.
+LEAST_COSINE_EDITED = 0.05
 
 
 class ProfileField(Cosine):
@@ -30,7 +33,11 @@ class ProfileField(Cosine):
         self._edits = Remembered(self._string_similarities)
 
     def details(self, pairs: Pairs, similarity: Floats) -> list[Floats]:
-        return [*super().details(pairs, similarity), *self._edits(pairs)]
+        alike = similarity > LEAST_COSINE_EDITED
+        worked_out = self._edits(pairs[alike])
+        edits = np.zeros((len(worked_out), len(pairs)), np.float32)
+        edits[:, alike] = worked_out
+        return [*super().details(pairs, similarity), *edits]
 
     def _string_similarities(self, pairs: Pairs) -> Floats:
         left, right = self._joined[0][pairs.rows], self._joined[1][pairs.columns]
@@ -46,7 +53,7 @@ class ProfileField(Cosine):
         )
 
 
-def _lengths(texts: Sequence[str]) -> Floats:
+def _lengths(texts: NDArray[np.object_]) -> Floats:
     return np.fromiter(map(len, texts), np.float32, len(texts))
 
 

@@ -1,4 +1,4 @@
-"""Matches that names and shared types alone make certain, to start from where anchors are lacking."""
+"""Matches that the evidence alone makes certain, to start from where anchors are lacking."""
 
 from collections.abc import Sequence
 
@@ -6,23 +6,34 @@ import numpy as np
 
 from hinsearch.aligners.metapath.evidence import Evidence
 from hinsearch.aligners.metapath.pairs import Pairs
+from hinsearch.aligners.metapath.sources import CANDIDATES_PER_KIND, Sources
 
-RIVALS = 10
 LEAST_SIMILARITY = 0.5
 # A seed is this many times as similar as any other pair of either of its nodes.
-LEAD = 1.3
+LEAD = 1.2
+PASSES_WITH_LINKS = 2
 
 
-def certain_matches(evidence: Sequence[Evidence], known: Pairs) -> Pairs:
-    """Pairs of nodes outside `known` that are alike in some respect, and far ahead of all rivals in their sum."""
-    pairs = Pairs.union((marks for piece in evidence for marks in piece.propose(RIVALS)), known.shape)
+def with_seeds(sources: Sources, known: Pairs) -> Pairs:
+    """The known anchors, and the pairs that names and shared types make certain.
+
+    Links then get a say. Otherwise all seeds would have near-equal names, and teach that nothing else counts.
+    """
+    anchors = _with_certain(sources.own, known)
+    for _ in range(PASSES_WITH_LINKS if sources.networks and len(anchors) > len(known) else 0):
+        anchors = _with_certain(sources.evidence(anchors.matrix()), known)
+    return anchors
+
+
+def _with_certain(evidence: Sequence[Evidence], known: Pairs) -> Pairs:
+    """Add the pairs that are alike in some respect, and far ahead of all rivals in the sum of their similarities."""
+    pairs = Pairs.union((marks for piece in evidence for marks in piece.propose(CANDIDATES_PER_KIND)), known.shape)
     total, strongest = np.zeros((2, len(pairs)))
     for piece in evidence:
         similarity = np.nan_to_num(piece.similarity(pairs))
         total, strongest = total + similarity, np.maximum(strongest, similarity)
-    left_best, right_best = pairs.maxima(total)
-    left_close, _ = pairs.sums(np.float64(1) * (LEAD * total > left_best[pairs.rows]))
-    _, right_close = pairs.sums(np.float64(1) * (LEAD * total > right_best[pairs.columns]))
-    best = (total == left_best[pairs.rows]) & (total == right_best[pairs.columns])
-    alone = (left_close[pairs.rows] == 1) & (right_close[pairs.columns] == 1)
-    return pairs[best & alone & (strongest >= LEAST_SIMILARITY) & (pairs.ends_in(known) == 0)]
+    certain = (strongest >= LEAST_SIMILARITY) & (pairs.ends_in(known) == 0)
+    for nodes, best in zip((pairs.rows, pairs.columns), pairs.maxima(total), strict=True):
+        close = LEAD * total > best[nodes]
+        certain &= close & (np.bincount(nodes, close)[nodes] == 1)
+    return Pairs.union([known.matrix(), pairs[certain].matrix()], known.shape)

@@ -12,6 +12,9 @@ from hinsearch.aligners.metapath.profile import ProfileField
 from hinsearch.aligners.metapath.remembered import PairScorer, Scored
 from hinsearch.aligners.metapath.shared import of_neighbours, shared_type
 
+# While learning, each kind of evidence proposes this many candidates for each node.
+CANDIDATES_PER_KIND = 10
+
 
 class Sources:
     def __init__(self, problem: Problem, scorers: Mapping[str, PairScorer]) -> None:
@@ -32,4 +35,4 @@ class Sources:
         """Weigh the pairs in `matching` and about `k` more for each node and kind, leaving out the settled nodes."""
         evidence = self.evidence(matching)
         pairs = Pairs.union([matching, *(marks for piece in evidence for marks in piece.propose(k))], settled.shape)
-        return Comparison(pairs[pairs.ends_in(settled) == 0], evidence)
+        return Comparison(pairs.outside(settled), evidence)
