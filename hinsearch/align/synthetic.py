@@ -76,6 +76,7 @@ def make_pair(
 def generate(factors: Factors = BASELINE, seed: int = 0) -> Side:
     """A network of equal Watts–Strogatz components, in shuffled order. Each node has a few random traits."""
     _check(factors)
+    require_at_least(0, seed=seed)
     # Apart from the stream that the same seed gives the noise.
     random = np.random.default_rng([seed, factors.size])
     parts = np.array_split(np.arange(factors.size), factors.components)

@@ -1,4 +1,3 @@
-import networkx as nx
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import MaxAbsScaler
@@ -6,7 +5,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from hinsearch.align.checks import require_at_least
 from hinsearch.align.problem import Problem, Side
-from hinsearch.align.scores import FactorScores, Scores
+from hinsearch.align.scores import FactorScores, Floats, Scores
+from hinsearch.aligners.propagation import panels
 
 # Singular values under this share of the largest are rounding errors, which inverting would blow up.
 NEGLIGIBLE = 1e-8
@@ -28,9 +28,9 @@ def align(problem: Problem, *, seed: int = 0, sparsity: float = 0.01, rank: int 
 
     Koutra, Tong and Lubensky, "BIG-ALIGN: Fast bipartite graph alignment", ICDM 2013.
     """
-    require_at_least(0, sparsity=sparsity)
+    require_at_least(0, seed=seed, sparsity=sparsity)
     require_at_least(1, rank=rank)
-    features = MaxAbsScaler().fit_transform(sparse.vstack([node_features(problem.left), node_features(problem.right)]))
+    features = MaxAbsScaler().fit_transform(sparse.vstack([_features(problem.left), _features(problem.right)]))
     left, right = features[: problem.left.size], features[problem.left.size :]
     nodes, strengths, directions = randomized_svd(left, min(rank, *left.shape), random_state=seed)
     kept = strengths > NEGLIGIBLE * strengths[0]
@@ -39,9 +39,17 @@ def align(problem: Problem, *, seed: int = 0, sparsity: float = 0.01, rank: int 
     return FactorScores(nodes, right @ directions.T / strengths - penalty)
 
 
-def node_features(side: Side) -> sparse.csr_array:
+def _features(side: Side) -> sparse.csr_array:
     network = side.adjacency()
     degrees = network.sum(axis=1)
-    own = np.column_stack([degrees, list(nx.clustering(nx.from_scipy_sparse_array(network)).values())])
+    own = np.column_stack([degrees, _clustering(network)])
     around = network @ own / np.maximum(degrees, 1)[:, None]
     return sparse.hstack([sparse.csr_array(np.hstack([own, around])), side.attributes()], format="csr")
+
+
+def _clustering(network: sparse.csr_array) -> Floats:
+    """The share of each node's pairs of neighbours that are linked. networkx is far slower at this around hubs."""
+    network = network - sparse.diags_array(network.diagonal())
+    degrees = network.sum(axis=1)
+    closed = [(network[rows] @ network).multiply(network[rows]).sum(axis=1) for rows in panels(len(degrees))]
+    return np.concatenate(closed) / np.maximum(degrees * (degrees - 1), 1)

@@ -41,6 +41,7 @@ def align(
     INFOCOM 2018.
     """
     require_anchors(problem, "DeepLink")
+    require_at_least(0, seed=seed)
     require_at_least(1, window=window, hidden=hidden, steps=steps)
     import_extra("torch", "neural")
     from hinsearch.aligners.dual_maps import map_both_ways

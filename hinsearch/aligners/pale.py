@@ -16,7 +16,7 @@ def align(
     seed: int = 0,
     dimensions: int = 100,
     samples: int = 1000,
-    negatives: int = 5,
+    negatives: int = 1,
     ridge: float = 0.1,
 ) -> Scores:
     """PALE: embeds each network on its own, then learns from the anchors a linear map between the two spaces.
@@ -35,7 +35,7 @@ def align(
     Man, Shen, Liu, Jin and Cheng, "Predict anchor links across social networks via an embedding approach", IJCAI 2016.
     """
     require_anchors(problem, "PALE")
-    require_at_least(0, ridge=ridge)
+    require_at_least(0, seed=seed, ridge=ridge)
     embedder = Embedder(dimensions, samples, negatives, np.random.default_rng(seed))
     left, right = (
         normalize(embedder.embed([Objective(*network.nonzero())], network.shape[0])[0])

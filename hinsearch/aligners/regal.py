@@ -35,14 +35,15 @@ def align(
     unit vectors. The score is their cosine, which ranks as the paper's distance does. It uses no anchors, ignores
     directions and weights, and needs no n × n memory. It is weak where the two networks differ much in their degrees.
 
-    Departures: attribute rows are scaled to length 1. The paper's structure weight is 1, at which few lost edges make
+    Departures: attribute rows are scaled to length 1. The paper's structure weight is 1, at which a few lost edges make
     a node unlike its own copy.
 
     Heimann, Shen, Safavi and Koutra, "REGAL: Representation learning-based graph alignment", CIKM 2018.
     """
     require_at_least(1, hops=hops)
+    require_at_least(0, seed=seed, landmarks=landmarks)
     require_share(discount=discount)
-    require_at_least(0, structure_weight=structure_weight, attribute_weight=attribute_weight, landmarks=landmarks)
+    require_at_least(0, structure_weight=structure_weight, attribute_weight=attribute_weight)
     sides = problem.left, problem.right
     identities = degree_histograms(sparse.block_diag([side.adjacency() for side in sides], "csr"), hops, discount)
     attributes = sparse.vstack([side.attributes() for side in sides], format="csr")
