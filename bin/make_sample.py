@@ -1,0 +1,56 @@
+#!/usr/bin/env python3
+"""Make the tables in data/ from DBLP.csv and ACM.csv of the Leipzig DBLP-ACM benchmark.
+
+bin/make_sample.py FOLDER
+"""
+
+import csv
+import html
+import re
+import sys
+from pathlib import Path
+
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+DATA = Path(__file__).parents[1] / "data"
+ANCHOR_EVERY = 5
+
+
+def write(name: str, header: list[str], rows: list[tuple[object, ...]]) -> None:
+    with (DATA / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *dict.fromkeys(rows)])
+
+
+def authors_of(record: dict[str, str]) -> list[str]:
+    names = html.unescape(record["authors"]).replace(", Jr.", " Jr.").split(",")
+    return [name.strip() for name in names if name.strip() not in ("", "?")]
+
+
+def terms_of(record: dict[str, str]) -> list[str]:
+    return [word for word in re.findall(r"[a-z][a-z0-9]+", record["title"].lower()) if word not in ENGLISH_STOP_WORDS]
+
+
+def write_half(half: str, records: list[dict[str, str]]) -> dict[str, int]:
+    """Write one library's papers, authors and terms, and return the id of each author's name."""
+    names = dict.fromkeys(name for record in records for name in authors_of(record))
+    ids = {name: number for number, name in enumerate(names, 1)}
+    papers = [(record["id"], record["title"].strip(), record["year"].removesuffix(".0")) for record in records]
+    write(f"{half}_papers", ["id", "name", "year"], papers)
+    write(f"{half}_authors", ["id", "name"], [(number, name) for name, number in ids.items()])
+    write(f"{half}_writes", ["source", "target"], [(ids[name], r["id"]) for r in records for name in authors_of(r)])
+    write(f"{half}_mentions", ["source", "target"], [(r["id"], term) for r in records for term in terms_of(r)])
+    return ids
+
+
+def main(folder: Path) -> None:
+    dblp, acm = (
+        list(csv.DictReader((folder / name).read_text("utf-8").splitlines())) for name in ("DBLP.csv", "ACM.csv")
+    )
+    dblp_ids, acm_ids = write_half("dblp", dblp), write_half("acm", acm)
+    write("dblp_published_in", ["source", "target"], [(r["id"], r["venue"]) for r in dblp if r["venue"]])
+    same_names = [(number, acm_ids[name]) for name, number in dblp_ids.items() if name in acm_ids]
+    write("same_as", ["source", "target"], list(same_names[::ANCHOR_EVERY]))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

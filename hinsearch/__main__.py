@@ -1,0 +1,3 @@
+from hinsearch.cli.main import main
+
+main()

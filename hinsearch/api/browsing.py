@@ -1,0 +1,125 @@
+"""`info`, `find` and `paths`: what a graph holds. Also its way to networkx."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from itertools import islice
+from typing import Any, NamedTuple
+
+from hinsearch.api.base import GraphBase, consistent, positive
+from hinsearch.api.nodes import Match, search_names
+from hinsearch.api.results import Table
+from hinsearch.engine.network import Network
+from hinsearch.errors import QueryError, TooLargeError
+from hinsearch.model.metapath import enumerate_paths
+from hinsearch.model.spelling import in_words, spell
+
+MOST_PATHS_LISTED = 20_000
+
+
+class Part(NamedTuple):
+    kind: str
+    name: str
+    size: int
+    details: str
+
+
+class Info(dict[str, Any]):
+    """What `info --json` prints: `{"types": {NAME: {"nodes": N, …}}, "relations": {NAME: {"edges": N, …}}}`."""
+
+    def table(self) -> Table[Part]:
+        return Table(Part._fields, list(self._parts()))
+
+    def _parts(self) -> Iterator[Part]:
+        for name, kind in self["types"].items():
+            details = [f"letter {kind['letter']}"] * bool(kind["letter"]) + kind["attributes"]
+            yield Part("type", name, kind["nodes"], ", ".join(details))
+        for name, relation in self["relations"].items():
+            joint = "-" if relation["from"] == relation["to"] and not relation["directed"] else "->"
+            details = [f"{relation['from']} {joint} {relation['to']}"] + ["weighted"] * relation["weighted"]
+            yield Part("relation", name, relation["edges"], ", ".join(details))
+
+
+class PathRow(NamedTuple):
+    path: str
+    steps: int
+    symmetric: bool
+    meaning: str
+
+
+class PathList(Table[PathRow]):
+    def to_dict(self) -> dict[str, Any]:
+        return {"paths": self.records(), "notes": list(self.notes)}
+
+
+class Browsing(GraphBase):
+    @consistent
+    def info(self) -> Info:
+        """The types and relations, with their sizes."""
+        network = self._network()
+        schema = network.schema
+        types = {
+            name: {"nodes": network.size(name), "letter": schema.letters.get(name), "attributes": list(attributes)}
+            for name, attributes in schema.attributes.items()
+        }
+        relations = {
+            name: {"edges": network.edge_count(name), "from": r.source, "to": r.target}
+            | {"directed": r.directed, "weighted": r.weighted}
+            for name, r in schema.relations.items()
+        }
+        return Info(types=types, relations=relations)
+
+    @consistent
+    def find(self, text: str, *, type: str | None = None, k: int = 10) -> Table[Match]:
+        """Nodes by part of a name, forgiving case, accents and typos. Of equal matches, the best connected lead."""
+        if not text.strip():
+            raise QueryError("Give some text to look for.")
+        network = self._network()
+        types = [network.schema.type_named(type)] if type else network.schema.types
+        matches = search_names(network, text.strip(), types, positive("k", k))
+        return Table(Match._fields, matches, [] if matches else [f"No name is like {text!r}."])
+
+    def paths(self, from_type: str, to_type: str, *, max_steps: int = 4) -> PathList:
+        """The metapaths between two types, shortest first, each with its meaning in words."""
+        schema = self._network().schema
+        source, target = schema.type_named(from_type), schema.type_named(to_type)
+        every = enumerate_paths(schema, source, target, positive("max_steps", max_steps))
+        paths = list(islice(every, MOST_PATHS_LISTED + 1))
+        if len(paths) > MOST_PATHS_LISTED:
+            mend = f"Use --max-steps {len(paths[-1]) - 1}."
+            raise TooLargeError(f"More than {MOST_PATHS_LISTED:,} paths lead from {source} to {target}. {mend}")
+        rows = [PathRow(spell(path, schema), len(path), path.symmetric, in_words(path)) for path in paths]
+        nothing = f"No path of up to {max_steps} steps leads from {source} to {target}."
+        return PathList(PathRow._fields, rows, [] if rows else [nothing])
+
+    @consistent
+    def to_networkx(self) -> Any:
+        """The graph as a networkx MultiDiGraph whose nodes are `type:id`. An undirected edge is there once."""
+        import networkx
+
+        network = self._network()
+        graph = networkx.MultiDiGraph(
+            hinsearch_types=[asdict(kind) for kind in network.schema.types.values()],
+            hinsearch_relations=[asdict(relation) for relation in network.schema.relations.values()],
+        )
+        names = {}
+        for kind in network.schema.types:
+            nodes = list(_node_data(network, kind))
+            graph.add_nodes_from(nodes)
+            names[kind] = dict(zip(network.keys(kind).tolist(), (name for name, _ in nodes), strict=True))
+        for relation in network.schema.relations.values():
+            sources, targets = names[relation.source], names[relation.target]
+            edges = network.snapshot.edges(relation, network.keys(relation.source))
+            for source, target, weight in zip(*(column.tolist() for column in edges), strict=True):
+                if source in sources and target in targets:
+                    data = {"relation": relation.name} | ({"weight": weight} if relation.weighted else {})
+                    graph.add_edge(sources[source], targets[target], relation.name, **data)
+        return graph
+
+
+def _node_data(network: Network, kind: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    columns = ["id", "name", *network.schema.attributes[kind]]
+    # `type` holds the node's type, so an attribute of that name gives way.
+    keys = [column + "_" * (column == "type") for column in columns]
+    for row in network.snapshot.columns(kind, columns):
+        data = {key: value for key, value in zip(keys, row, strict=True) if value is not None}
+        yield f"{kind}:{row[0]}", {"type": kind, **data}

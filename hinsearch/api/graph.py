@@ -1,0 +1,18 @@
+"""Graph: an open store, with a method for each command."""
+
+from hinsearch.api.browsing import Browsing
+from hinsearch.api.searching import Searching
+from hinsearch.store.layout import FilePath
+
+
+class Graph(Browsing, Searching):
+    """An open store. Threads may share it, and each call sees the changes that were made before it."""
+
+
+def open(store: FilePath, *, memory: str | int | None = None, one_shot: bool = False) -> Graph:
+    """Open a store that `load` built.
+
+    memory: the budget for one piece of work, such as `4GB`. By default half of the machine's memory.
+    one_shot: the program will ask one query, so do not spend half a second on starting the compiled search.
+    """
+    return Graph(store, memory=memory, one_shot=one_shot)

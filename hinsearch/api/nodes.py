@@ -1,0 +1,101 @@
+"""From what a user calls a node to its position, and back."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+from hinsearch.api.results import Node
+from hinsearch.engine.directory import directory_of
+from hinsearch.engine.finder import degrees, finder_of
+from hinsearch.engine.network import Network
+from hinsearch.errors import QueryError
+
+MOST_CANDIDATES_LISTED = 10
+NEAREST_NAMES = 5
+
+
+class HasKey(Protocol):
+    @property
+    def type(self) -> str: ...
+    @property
+    def id(self) -> str: ...
+
+
+# A name, `type:id`, or a row of an earlier result.
+NodeName = str | HasKey
+
+
+class Place(NamedTuple):
+    type: str
+    position: int
+
+
+class Match(NamedTuple):
+    type: str
+    id: str
+    name: str
+    edges: int
+    score: float
+
+
+def node_at(network: Network, place: Place) -> Node:
+    return Node(place.type, *directory_of(network, place.type).label(place.position))
+
+
+def resolve(network: Network, node: NodeName, preferred: str | None = None) -> Place:
+    """The one node that is meant. A name is looked for among the `preferred` type first."""
+    text = f"{node.type}:{node.id}" if hasattr(node, "id") and hasattr(node, "type") else str(node)
+    types = network.schema.types
+    prefix, _, rest = text.partition(":")
+    kind = next((kind for kind in types if kind.lower() == prefix.lower()), None) if rest else None
+    found = (_with_id(network, rest, [kind]) or _with_name(network, rest, [kind])) if kind else []
+    if not found and preferred:
+        found = _with_name(network, text, [preferred])
+    found = found or _with_name(network, text, types) or _with_id(network, text, types)
+    if not found:
+        likely = kind or preferred
+        raise _unknown_node(network, text, rest if kind else text, [likely] if likely else types)
+    if len(found) > 1:
+        found = [place for place in found if place.type == preferred] or found
+    if len(found) > 1:
+        raise _ambiguous_node(network, text, found)
+    return found[0]
+
+
+def _with_id(network: Network, node_id: str, types: Iterable[str]) -> list[Place]:
+    return [Place(kind, position) for kind in types for position in directory_of(network, kind).with_id(node_id)]
+
+
+def _with_name(network: Network, name: str, types: Iterable[str]) -> list[Place]:
+    exact, forgiven = [], []
+    for kind in types:
+        same, alike = directory_of(network, kind).with_name(name)
+        exact += [Place(kind, position) for position in same]
+        forgiven += [Place(kind, position) for position in alike]
+    return exact or forgiven
+
+
+def _ambiguous_node(network: Network, text: str, found: Sequence[Place]) -> QueryError:
+    listed = [
+        f"{node_at(network, place)} with {degrees(network, place.type)[place.position]} edges"
+        for place in found[:MOST_CANDIDATES_LISTED]
+    ]
+    more = "; …" * (len(found) > len(listed))
+    return QueryError(f"{text!r} fits {len(found)} nodes: {'; '.join(listed)}{more}. Give the one you mean as type:id.")
+
+
+def _unknown_node(network: Network, text: str, name: str, types: Iterable[str]) -> QueryError:
+    near = search_names(network, name, types, NEAREST_NAMES)
+    for word in sorted(name.split(), key=len, reverse=True)[:3]:
+        near = near or search_names(network, word, types, NEAREST_NAMES)
+    listed = "; ".join(str(Node(*match[:3])) for match in near)
+    mend = f"The nearest names are: {listed}." if near else "Look for it with `hinsearch find`, or give it as type:id."
+    return QueryError(f"There is no node {text!r}. {mend}")
+
+
+def search_names(network: Network, text: str, types: Iterable[str], k: int) -> list[Match]:
+    matches = [
+        Match(*node_at(network, Place(kind, position)), edges, score)
+        for kind in types
+        for score, edges, position in finder_of(network, kind).find(text, k)
+    ]
+    return sorted(matches, key=lambda match: (-match.score, -match.edges))[:k]

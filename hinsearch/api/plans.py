@@ -1,0 +1,116 @@
+"""From the options that `similar` and `join` share to one scorer, and the filter on its results."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from hinsearch.api.base import several
+from hinsearch.api.results import PathUse
+from hinsearch.engine.network import Network
+from hinsearch.engine.scorer import Mix, Scorer
+from hinsearch.engine.sparse import Mask
+from hinsearch.errors import QueryError
+from hinsearch.measures.base import Settings
+from hinsearch.measures.routes import Route, candidate_paths, measure_named, route
+from hinsearch.model.conditions import parse_conditions
+from hinsearch.model.metapath import Metapath, Stop
+from hinsearch.model.parsing import parse_path
+from hinsearch.model.spelling import in_words
+
+# One path, several to be mixed equally, or paths with their weights.
+Paths = str | Sequence[str] | Mapping[str, float] | None
+Conditions = str | Sequence[str] | None
+# The same as a value that can key a memo.
+WeightedPaths = tuple[tuple[str, float], ...]
+
+LEAST_TOLERANCE = 1e-12
+
+
+@dataclass(frozen=True)
+class Plan:
+    source: str
+    target: str
+    measure: str
+    scorer: Scorer
+    routes: Sequence[Route] = ()
+    used: Sequence[PathUse] = ()
+    notes: Sequence[str] = ()
+
+
+def weighted_paths(paths: Paths) -> WeightedPaths:
+    if isinstance(paths, str):
+        return ((paths, 1.0),)
+    if not isinstance(paths, Mapping):
+        given = several(paths)
+        return tuple((path, 1 / len(given)) for path in given)
+    if not all(0 <= weight < math.inf for weight in paths.values()) or not any(paths.values()):
+        raise QueryError("The weights of paths must be numbers from 0, and one must be above 0.")
+    return tuple((path, float(weight)) for path, weight in paths.items() if weight)
+
+
+@lru_cache
+def settings_of(tolerance: float, compiled: bool) -> Settings:
+    if not LEAST_TOLERANCE <= tolerance < 1:
+        raise QueryError(f"The tolerance must be from {LEAST_TOLERANCE} to under 1, not {tolerance}.")
+    return Settings(tolerance, compiled)
+
+
+def parsed(network: Network, path: str) -> Metapath:
+    return network.memo.get(("path", path), lambda: parse_path(path, network.schema))
+
+
+def plan_for(
+    network: Network, source: str, paths: WeightedPaths, to: str | None, measure: str | None, settings: Settings
+) -> Plan:
+    """The plan for queries from one type. Without paths: the whole graph, or a mix of the candidate paths."""
+
+    def build() -> Plan:
+        target = network.schema.type_named(to) if to else parsed(network, paths[0][0]).target if paths else source
+        if paths:
+            return _along_given(network, source, target, paths, measure, settings)
+        if measure and (scorer := measure_named(measure).across(network, source, target, settings)):
+            return Plan(source, target, measure.lower(), scorer)
+        candidates, notes = candidate_paths(network, source, target, measure)
+        return mixed(
+            network, [(route(network, path, measure, settings), 1 / len(candidates)) for path in candidates], notes
+        )
+
+    return network.memo.get(("plan", source, paths, to, measure, settings), build)
+
+
+def _along_given(
+    network: Network, source: str, target: str, paths: WeightedPaths, measure: str | None, settings: Settings
+) -> Plan:
+    weights: dict[Metapath, float] = {}
+    for text, weight in paths:
+        path = parsed(network, text)
+        check_ends(text, path, source, target)
+        weights[path] = weights.get(path, 0) + weight
+    return mixed(network, [(route(network, path, measure, settings), weight) for path, weight in weights.items()])
+
+
+def check_ends(text: str, path: Metapath, source: str, target: str) -> None:
+    if path.source != source:
+        raise QueryError(f"The path {text!r} starts at {path.source}, but the query is of type {source}.")
+    if path.target != target:
+        raise QueryError(f"The path {text!r} ends at {path.target}, but the results are to be of type {target}.")
+
+
+def mixed(network: Network, routes: Sequence[tuple[Route, float]], notes: Sequence[str] = ()) -> Plan:
+    """The plan that scores by the weighted sum of some routes between the same two types."""
+    first, first_weight = routes[0]
+    alone = len(routes) == 1 and first_weight == 1
+    parts = [(part.scorer, weight) for part, weight in routes]
+    scorer = first.scorer if alone else Mix(parts, network.size(first.path.target))
+    used = [PathUse(part.spelling, weight, part.measure, in_words(part.path)) for part, weight in routes]
+    measure = "+".join(dict.fromkeys(use.measure for use in used))
+    return Plan(first.path.source, first.path.target, measure, scorer, [part for part, _ in routes], used, notes)
+
+
+def allowed_by(network: Network, kind: str, where: Conditions) -> Mask | None:
+    """Which nodes of a type meet all the conditions, or None if there are none."""
+    if not where:
+        return None
+    conditions = {each for text in several(where) for each in parse_conditions(text, kind, network.schema)}
+    return network.mask(Stop(kind, tuple(sorted(conditions))))

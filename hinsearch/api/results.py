@@ -1,0 +1,99 @@
+"""What queries return: tables of rows that also convert to JSON, CSV and pandas."""
+
+import csv
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TextIO, TypeVar, overload
+
+from hinsearch.errors import import_extra
+from hinsearch.text import for_spreadsheet
+
+Row = TypeVar("Row", bound=tuple[Any, ...])
+
+
+class Table(Sequence[Row]):
+    """Named tuples, with notes on how they came about."""
+
+    def __init__(self, columns: Sequence[str], rows: Sequence[Row], notes: Sequence[str] = ()) -> None:
+        self.columns, self.rows, self.notes = columns, rows, notes
+
+    @overload
+    def __getitem__(self, place: int) -> Row: ...
+    @overload
+    def __getitem__(self, place: slice) -> Sequence[Row]: ...
+    def __getitem__(self, place: int | slice) -> Row | Sequence[Row]:
+        return self.rows[place]
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return "\n".join([f"{type(self).__name__} of {len(self)} rows", *map(repr, self.rows), *self.notes])
+
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {"results": self.records(), "notes": list(self.notes)}
+
+    def to_pandas(self) -> Any:
+        return import_extra("pandas", "pandas").DataFrame(list(self.rows), columns=list(self.columns))
+
+    def write_csv(self, file: TextIO, delimiter: str = ",") -> None:
+        """A text that a spreadsheet would run as a formula gets an apostrophe before it."""
+        writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+        for row in (self.columns, *self.rows):
+            writer.writerow(for_spreadsheet(cell) if isinstance(cell, str) else cell for cell in row)
+
+
+class Node(NamedTuple):
+    type: str
+    id: str
+    name: str
+
+    @property
+    def key(self) -> str:
+        """The `type:id` that names this node in any query."""
+        return f"{self.type}:{self.id}"
+
+    def __str__(self) -> str:
+        return self.key if self.name == self.id else f"{self.name} ({self.key})"
+
+
+class Hit(NamedTuple):
+    rank: int
+    type: str
+    id: str
+    name: str
+    score: float
+
+
+class PathUse(NamedTuple):
+    """A path's part in a ranking."""
+
+    path: str
+    weight: float
+    measure: str
+    meaning: str
+
+
+class Ranking(Table[Hit]):
+    """The hits of `similar`, best first."""
+
+    def __init__(
+        self, query: Node, measure: str, used: Sequence[PathUse], hits: Sequence[Hit], notes: Sequence[str]
+    ) -> None:
+        super().__init__(Hit._fields, hits, notes)
+        self.query, self.measure, self.used = query, measure, used
+
+    @property
+    def paths(self) -> Mapping[str, float]:
+        """The weight of each path that was used."""
+        return {use.path: use.weight for use in self.used}
+
+    def to_dict(self) -> dict[str, Any]:
+        query = {**self.query._asdict(), "measure": self.measure}
+        return {"query": query, "paths": [use._asdict() for use in self.used], **super().to_dict()}

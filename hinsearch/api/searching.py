@@ -1,0 +1,62 @@
+"""`similar`: the nodes most like one."""
+
+from collections.abc import Sequence
+
+from hinsearch.api.base import GraphBase, consistent, positive, several
+from hinsearch.api.nodes import NodeName, Place, node_at, resolve
+from hinsearch.api.plans import Conditions, Paths, Plan, allowed_by, parsed, plan_for, settings_of, weighted_paths
+from hinsearch.api.results import Hit, Ranking
+from hinsearch.engine.directory import directory_of
+from hinsearch.engine.network import Network
+from hinsearch.engine.scorer import best
+
+
+class Searching(GraphBase):
+    @consistent
+    def similar(
+        self,
+        node: NodeName,
+        path: Paths = None,
+        *,
+        to: str | None = None,
+        measure: str | None = None,
+        k: int = 10,
+        where: Conditions = None,
+        exclude: NodeName | Sequence[NodeName] | None = None,
+        tolerance: float = 0.001,
+    ) -> Ranking:
+        """The k nodes most like `node`, which is a name or `type:id`.
+
+        path: a metapath, a list to mix equally, or a dict of weights. Without it the candidate paths are mixed.
+        to: the type of the results. By default the path's last type, or the node's own.
+        measure: by default `pathsim` where the path allows it, otherwise `hetesim`.
+        where: conditions that the results must meet, such as `year>=2015`.
+        exclude: nodes to leave out of the results.
+        tolerance: the error that `simrank` and `ppr` may leave.
+        """
+        network, paths = self._network(), weighted_paths(path)
+        query = resolve(network, node, parsed(network, paths[0][0]).source if paths else None)
+        plan = plan_for(network, query.type, paths, to, measure, settings_of(tolerance, self._compiled))
+        left_out = [query, *(resolve(network, other, plan.target) for other in several(exclude))]
+        return rank(network, plan, query, positive("k", k), where, left_out)
+
+
+def rank(network: Network, plan: Plan, query: Place, k: int, where: Conditions, left_out: Sequence[Place]) -> Ranking:
+    kind, label = plan.target, directory_of(network, plan.target).label
+    excluded = {place.position for place in left_out if place.type == kind}
+    found = best(plan.scorer, query.position, k, allowed_by(network, kind, where), excluded)
+    hits = [Hit(number, kind, *label(position), score) for number, (position, score) in enumerate(found, 1)]
+    notes = plan.notes if hits else [*plan.notes, _why_empty(network, plan, query)]
+    return Ranking(node_at(network, query), plan.measure, plan.used, hits, notes)
+
+
+def _why_empty(network: Network, plan: Plan, query: Place) -> str:
+    node = node_at(network, query)
+    if best(plan.scorer, query.position, 1, None, [query.position] * (query.type == plan.target)):
+        return f"No results: every {plan.target} that is similar to {node} was filtered out or excluded."
+    first_steps = [route.path.steps[0] for route in plan.routes]
+    if first_steps and not any(len(network.step(step).rows.row(query.position).nodes) for step in first_steps):
+        relations = " or ".join(dict.fromkeys(step.relation.name for step in first_steps))
+        return f"No results: {node} has no {relations} edge on which the path could start."
+    along = f" along {', '.join(use.path for use in plan.used)}" if plan.used else ""
+    return f"No results: no other {plan.target} has a score above zero with {node}{along}."

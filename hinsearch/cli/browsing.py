@@ -1,0 +1,58 @@
+"""The commands `info`, `find` and `paths`."""
+
+from typing import Any
+
+import click
+
+import hinsearch
+from hinsearch.cli import options
+from hinsearch.cli.output import show, show_json
+
+
+@click.command()
+@options.store
+@options.output
+def info(store: str, output: str | None) -> None:
+    """List a store's types and relations, with their sizes.
+
+    \b
+        hinsearch info dblp.hin
+    """
+    with hinsearch.open(store) as graph:
+        facts = graph.info()
+    if output == "json":
+        show_json(facts)
+    else:
+        show(facts.table(), output)
+
+
+@click.command()
+@options.store
+@click.argument("text")
+@click.option("--type", metavar="TYPE", help="Look only among nodes of this type.")
+@options.top_k()
+@options.output
+def find(store: str, text: str, output: str | None, **choices: Any) -> None:
+    """Find nodes by part of a name, forgiving typos.
+
+    \b
+        hinsearch find dblp.hin falutsos
+    """
+    with hinsearch.open(store) as graph:
+        show(graph.find(text, **choices), output)
+
+
+@click.command()
+@options.store
+@click.argument("from_type")
+@click.argument("to_type")
+@click.option("--max-steps", type=click.IntRange(min=1), default=4, show_default=True, help="The longest path.")
+@options.output
+def paths(store: str, from_type: str, to_type: str, max_steps: int, output: str | None) -> None:
+    """List the metapaths between two types, each with its meaning.
+
+    \b
+        hinsearch paths dblp.hin author venue
+    """
+    with hinsearch.open(store) as graph:
+        show(graph.paths(from_type, to_type, max_steps=max_steps), output)

@@ -1,0 +1,35 @@
+"""The `hinsearch` command: its subcommands, and how failures are told."""
+
+from typing import Any
+
+import click
+
+from hinsearch.cli import browsing, demo, loading, searching
+from hinsearch.errors import HinsearchError
+from hinsearch.text import for_terminal
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order in which a new user needs them."""
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (HinsearchError, OSError) as error:
+            raise click.ClickException(for_terminal(str(error))) from error
+        except MemoryError as error:
+            raise click.ClickException("The machine ran out of memory. Set a lower budget with --memory.") from error
+
+
+@click.group(
+    cls=Commands,
+    commands=[demo.demo, loading.load, browsing.info, browsing.find, browsing.paths, searching.similar],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+@click.version_option(package_name="hinsearch")
+def main() -> None:
+    """Similarity search in heterogeneous networks. Start with `hinsearch demo`."""

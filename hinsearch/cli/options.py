@@ -1,0 +1,57 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def top_k(default: int = 10) -> Decorator:
+    return click.option("-k", type=click.IntRange(min=1), default=default, show_default=True, help="How many results.")
+
+
+store = click.argument("store", type=click.Path())
+
+output = together(
+    *(
+        click.option(f"--{name}", "output", flag_value=name, help=f"Print {name.upper()}.")
+        for name in ("json", "csv", "tsv")
+    )
+)
+
+memory = click.option("--memory", metavar="SIZE", help="Memory budget, such as 4GB.  [default: half the machine's]")
+
+# How nodes are scored, for `similar` and `join`.
+scoring = together(
+    click.option("--path", multiple=True, metavar="PATH", help="A metapath, such as APVPA. Several are mixed."),
+    click.option("--weight", multiple=True, type=float, help="The weight of each --path, in their order."),
+    click.option("--to", metavar="TYPE", help="The type of the results."),
+    click.option(
+        "--measure",
+        metavar="NAME",
+        help="pathsim, hetesim, pcrw, simrank, ppr, count, or a plugin.  [default: pathsim if it can, else hetesim]",
+    ),
+    top_k(),
+    click.option("--where", multiple=True, metavar="CONDITION", help="Keep only results that meet it: 'year>=2015'."),
+    click.option("--tolerance", type=float, default=0.001, show_default=True, help="Error allowed in simrank and ppr."),
+)
+
+
+def paths_with_weights(paths: Sequence[str], weights: Sequence[float]) -> Sequence[str] | dict[str, float]:
+    if not weights:
+        return paths
+    if len(weights) != len(set(paths)) or len(weights) != len(paths):
+        raise click.UsageError("Give one --weight for each --path, and each path once.")
+    return dict(zip(paths, weights, strict=True))

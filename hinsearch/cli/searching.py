@@ -1,0 +1,52 @@
+"""The command `similar`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import hinsearch
+from hinsearch.cli import options
+from hinsearch.cli.output import note, show
+
+if TYPE_CHECKING:
+    from hinsearch.api.results import Ranking
+
+
+@click.command()
+@options.store
+@click.argument("node")
+@options.scoring
+@click.option("--exclude", multiple=True, metavar="NODE", help="Leave this node out of the results.")
+@options.memory
+@options.output
+def similar(
+    store: str,
+    node: str,
+    path: Sequence[str],
+    weight: Sequence[float],
+    memory: str | None,
+    output: str | None,
+    **choices: Any,
+) -> None:
+    """Rank the nodes most like NODE, which is a name or type:id.
+
+    \b
+        hinsearch similar dblp.hin "Christos Faloutsos" --path APVPA
+        hinsearch similar dblp.hin author:68855 --to venue --measure hetesim
+    """
+    with hinsearch.open(store, memory=memory, one_shot=True) as graph:
+        ranking = graph.similar(node, options.paths_with_weights(path, weight), **choices)
+    if output != "json":
+        note(describe(ranking))
+    show(ranking, output)
+
+
+def describe(ranking: "Ranking") -> list[str]:
+    """What was asked, and along which paths."""
+    heading = f"Like {ranking.query}, by {ranking.measure}"
+    if len(ranking.used) == 1:
+        return [f"{heading} along {ranking.used[0].path}: {ranking.used[0].meaning}"]
+    width = max((len(use.path) for use in ranking.used), default=0)
+    lines = [f"  {use.weight:.2f}  {use.path:{width}}  {use.meaning}" for use in ranking.used]
+    return [f"{heading} along these paths, with their weights:" if lines else f"{heading}:", *lines]

@@ -1,0 +1,163 @@
+"""A disposable cache of arrays on disk, read by memory mapping.
+
+An entry's key names everything that it was derived from, versions of the store's tables included, so an entry is
+never stale: after a change it is no longer asked for, and in time it is evicted.
+"""
+
+import hashlib
+import json
+import mmap
+import os
+import secrets
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import platformdirs
+from numpy.typing import NDArray
+
+from hinsearch.memory import parse_size
+
+Arrays = dict[str, NDArray[Any]]
+Value = TypeVar("Value")
+
+# Raise this when the meaning of any entry changes.
+VERSION = 1
+ALIGNMENT = 64
+# Each mapping holds a file open, so small entries are read instead.
+LEAST_MAPPED_BYTES = 2**20
+# A finished entry gets this time of modification. Any later write replaces it, which reveals damage without a checksum.
+SEAL_NS = 10**18
+ABANDONED_AFTER_SECONDS = 3600
+
+
+class Memo:
+    """The values most recently built. Threads that want the same one wait for the first to build it."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._values: OrderedDict[Hashable, Any] = OrderedDict()
+        self._building: dict[Hashable, threading.RLock] = {}
+
+    def get(self, key: Hashable, build: Callable[[], Value]) -> Value:
+        try:
+            self._values.move_to_end(key)
+            return self._values[key]
+        except KeyError:
+            pass
+        try:
+            with self._building.setdefault(key, threading.RLock()):
+                value = self._values.get(key)
+                if value is None:
+                    value = self._values[key] = build()
+        finally:
+            self._building.pop(key, None)
+        if len(self._values) > self._size:
+            self._values.popitem(last=False)
+        return value
+
+
+class Cache:
+    def __init__(self) -> None:
+        self.folder = Path(os.environ.get("HINSEARCH_CACHE") or platformdirs.user_cache_dir("hinsearch"))
+        self.limit = parse_size(os.environ.get("HINSEARCH_CACHE_SIZE") or "20GB")
+        self._open = Memo(200)
+
+    def arrays(self, key: str, build: Callable[[], Arrays]) -> Arrays:
+        """The read-only arrays kept under `key`, which `build` makes if they are missing or damaged."""
+        return self._open.get(key, lambda: self._read_or_build(key, build))
+
+    def array(self, key: str, build: Callable[[], Any]) -> NDArray[Any]:
+        return self.arrays(key, lambda: {"value": np.asarray(build())})["value"]
+
+    def _read_or_build(self, key: str, build: Callable[[], Arrays]) -> Arrays:
+        path = self.folder / f"{digest(VERSION, key)}.hincache"
+        if (kept := _read(path)) is not None:
+            return kept
+        built = {name: np.require(array, requirements="C").view() for name, array in build().items()}
+        for array in built.values():
+            array.flags.writeable = False
+        # Without room or the right to write, the arrays serve this process from memory.
+        with suppress(OSError):
+            self._write(path, built)
+        return _read(path) or built
+
+    def _write(self, path: Path, arrays: Arrays) -> None:
+        layout, size = {}, 0
+        for name, array in arrays.items():
+            layout[name] = (array.dtype.str, array.shape, size)
+            size += _aligned(array.nbytes)
+        if size > self.limit:
+            return
+        # Entries hold the names of nodes, so only their owner may read them.
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._make_room(size)
+        header = json.dumps({"size": size, "arrays": layout}).encode() + b"\n"
+        draft = path.with_suffix(f".{secrets.token_hex(4)}.hindraft")
+        try:
+            draft.touch(mode=0o600)
+            with draft.open("wb") as file:
+                for part in (header, *(array.data for array in arrays.values())):
+                    written = file.write(part)
+                    file.write(bytes(_aligned(written) - written))
+                file.flush()
+                os.fsync(file.fileno())
+            os.utime(draft, ns=(time.time_ns(), SEAL_NS))
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _make_room(self, size: int) -> None:
+        """Evict the entries that were used longest ago. A process that has one mapped keeps it."""
+        entries = []
+        for entry in os.scandir(self.folder):
+            with suppress(OSError):
+                status = entry.stat()
+                if entry.name.endswith(".hincache"):
+                    entries.append((status.st_atime, status.st_size, entry.path))
+                elif entry.name.endswith(".hindraft") and time.time() - status.st_ctime > ABANDONED_AFTER_SECONDS:
+                    Path(entry.path).unlink()
+        for _, entry_size, path in sorted(entries, reverse=True):
+            size += entry_size
+            if size > self.limit:
+                Path(path).unlink(missing_ok=True)
+
+
+def digest(*parts: object) -> str:
+    """A short key that stands for all of `parts`."""
+    hashed = hashlib.blake2b(digest_size=16)
+    for part in parts:
+        hashed.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
+        hashed.update(b"\0")
+    return hashed.hexdigest()
+
+
+def _aligned(size: int) -> int:
+    return -(-size // ALIGNMENT) * ALIGNMENT
+
+
+def _read(path: Path) -> Arrays | None:
+    try:
+        with path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            if status.st_mtime_ns != SEAL_NS:
+                return None
+            header = json.loads(file.readline())
+            start = _aligned(file.tell())
+            if status.st_size != start + header["size"]:
+                return None
+            file.seek(0)
+            small = status.st_size < LEAST_MAPPED_BYTES
+            buffer = file.read() if small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        with suppress(OSError):
+            os.utime(path, ns=(time.time_ns(), SEAL_NS))
+        return {
+            name: np.ndarray(shape, dtype, buffer, start + at) for name, (dtype, shape, at) in header["arrays"].items()
+        }
+    except (OSError, ValueError, KeyError, TypeError):
+        return None

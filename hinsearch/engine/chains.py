@@ -1,0 +1,89 @@
+"""Products of chains of matrices: how large they would be, and the cheapest order in which to multiply."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from hinsearch.engine.cache import digest
+from hinsearch.engine.matrix import MOST_ENTRIES, Matrix
+from hinsearch.engine.sparse import Floats, reduce_rows
+from hinsearch.progress import working
+
+Chain = Sequence[Matrix]
+
+# The product itself, its index, and the copies that are alive while these are built.
+BYTES_PER_ENTRY = 64
+# A product that dwarfs its own steps is slower to build and to search than the steps are to walk.
+MOST_GROWTH = 30
+ALWAYS_WORTH_ENTRIES = 5_000_000
+
+
+def chain_key(chain: Chain) -> str:
+    return digest([matrix.key for matrix in chain])
+
+
+def backwards(chain: Chain) -> list[Matrix]:
+    """The chain whose product is the transpose of this one's."""
+    return [matrix.transposed for matrix in reversed(chain)]
+
+
+def row_entries(chain: Chain) -> Floats:
+    """For each row of the product, a bound on its entries: the paths from it, but never more than the columns."""
+    bounds = np.diff(chain[-1].rows.starts).astype(np.float64)
+    for matrix in reversed(chain[:-1]):
+        bounds = np.minimum(sum_over_columns(matrix, bounds), chain[-1].rows.width)
+    return bounds
+
+
+def sum_over_columns(matrix: Matrix, values: Floats) -> Floats:
+    """For each row, the sum of `values` over the columns in which it has an entry."""
+    return reduce_rows(np.add, values[matrix.rows.columns], matrix.rows.starts)
+
+
+def entries(chain: Chain) -> float:
+    """A bound on the entries of the product."""
+    return float(chain[0].cache.array(digest("entries", chain_key(chain)), lambda: row_entries(chain).sum()))
+
+
+def _best_order(chain: Chain) -> tuple[float, Any]:
+    """The entries of all the products on the cheapest way, and that way as nested pairs of matrices."""
+
+    @cache
+    def best(first: int, end: int) -> tuple[float, Any]:
+        if end - first == 1:
+            return 0.0, chain[first]
+        splits = [(best(first, cut), best(cut, end)) for cut in range(end - 1, first, -1)]
+        left, right = min(splits, key=lambda split: split[0][0] + split[1][0])
+        return left[0] + right[0] + entries(chain[first:end]), (left[1], right[1])
+
+    return best(0, len(chain))
+
+
+def cost(chain: Chain) -> float:
+    """A bound on the entries that building the product would make."""
+    return float(chain[0].cache.array(digest("cost", chain_key(chain)), lambda: _best_order(chain)[0]))
+
+
+def fits(chain: Chain, budget: int) -> bool:
+    return max(entries(chain), cost(chain)) <= min(budget / BYTES_PER_ENTRY, MOST_ENTRIES)
+
+
+def worth_building(chain: Chain, budget: int) -> bool:
+    steps = sum(entries([matrix]) for matrix in chain)
+    return fits(chain, budget) and cost(chain) <= MOST_GROWTH * steps + ALWAYS_WORTH_ENTRIES
+
+
+def product(chain: Chain) -> Matrix:
+    if len(chain) == 1:
+        return chain[0]
+
+    def multiply(order: Any) -> Any:
+        return order.scipy() if isinstance(order, Matrix) else multiply(order[0]) @ multiply(order[1])
+
+    def build() -> Any:
+        with working("Multiplying the path's steps"):
+            return multiply(_best_order(chain)[1])
+
+    return Matrix(chain[0].cache, digest("product", chain_key(chain)), build)

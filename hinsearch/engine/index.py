@@ -1,0 +1,124 @@
+"""An inverted index over the targets' rows, laid out so that a search can skip most of it.
+
+Equal rows form one group, which is scored once. Groups are sorted so that neighbours are alike, and cut into blocks
+whose sums fit in the processor's cache. A segment holds the entries of one feature (a column) within one block.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hinsearch.engine.cache import Arrays, digest
+from hinsearch.engine.factors import Normaliser
+from hinsearch.engine.matrix import Matrix, scale_rows
+from hinsearch.engine.sparse import Floats, Integers, Mask, reduce_rows
+from hinsearch.progress import working
+
+BLOCK_GROUPS = 4096
+BLOCK_ENTRIES = 2**18
+LEAST_BLOCKS = 16
+
+Int32s = NDArray[np.int32]
+
+
+class Index(NamedTuple):
+    # By group: its nodes, ascending, and its term of the normaliser.
+    member_starts: Int32s
+    members: Int32s
+    terms: Floats
+    # By block: its groups, and what bounds their scores.
+    block_starts: Int32s
+    least_terms: Floats
+    greatest_norms: Floats
+    greatest_lengths: Int32s
+    # By feature: its segments.
+    feature_starts: Int32s
+    # By segment: its block, its entries and the greatest of their values.
+    segment_blocks: Int32s
+    segment_starts: Int32s
+    greatest_values: Floats
+    # By entry: its group's place in the block, and its value.
+    offsets: NDArray[np.uint16]
+    values: Floats
+
+
+def index_of(targets: Matrix, normaliser: Normaliser) -> Index:
+    key = digest("index", normaliser.name, targets.key)
+    return Index(**targets.cache.arrays(key, lambda: _build(targets, normaliser)))
+
+
+def _build(targets: Matrix, normaliser: Normaliser) -> Arrays:
+    squares = targets.squared_norms()
+    with working("Indexing the path"):
+        rows = scale_rows(targets.scipy(), normaliser.scale(squares))
+        norms = np.sqrt(squares) * normaliser.scale(squares)
+        # Where all norms are 1 they bound nothing, and rows that share their strongest feature are alike instead.
+        likeness = _strongest_features(rows) if normaliser is Normaliser.COSINE else norms
+        members, is_first = _sort_into_groups(rows, likeness)
+        leaders = members[is_first]
+        rows = rows[leaders]
+        lengths, terms = np.diff(rows.indptr), normaliser.target_term(squares[leaders])
+        block_starts = _cut_into_blocks(rows.indptr)
+        arrays = {
+            "member_starts": _starts(is_first),
+            "members": members,
+            "terms": terms,
+            "block_starts": block_starts,
+            "least_terms": reduce_rows(np.minimum, terms, block_starts),
+            "greatest_norms": reduce_rows(np.maximum, norms[leaders], block_starts),
+            "greatest_lengths": reduce_rows(np.maximum, lengths, block_starts).astype(np.int32),
+        }
+        rows = rows.tocsc()
+        return arrays | _segments(rows, block_starts)
+
+
+def _strongest_features(rows: Any) -> Integers:
+    greatest = np.repeat(reduce_rows(np.maximum, rows.data, rows.indptr), np.diff(rows.indptr))
+    return reduce_rows(np.maximum, rows.indices * (rows.data == greatest), rows.indptr)
+
+
+def _sort_into_groups(rows: Any, likeness: NDArray[Any]) -> tuple[Int32s, Mask]:
+    """The nodes that have entries, sorted so that equal rows are neighbours, and which of them start a group."""
+    hashes = rows @ np.random.default_rng(0).random(rows.shape[1])
+    nodes = np.flatnonzero(np.diff(rows.indptr)).astype(np.int32)
+    nodes = nodes[np.lexsort((hashes[nodes], likeness[nodes]))]
+    # A hash only proposes: the rows themselves are compared.
+    proposed = np.flatnonzero(hashes[nodes[1:]] == hashes[nodes[:-1]]) + 1
+    differences = rows[nodes[proposed]] != rows[nodes[proposed - 1]]
+    is_first = np.ones(len(nodes), bool)
+    is_first[proposed] = np.diff(differences.indptr) > 0
+    return nodes, is_first
+
+
+def _cut_into_blocks(row_starts: Integers) -> Int32s:
+    groups = len(row_starts) - 1
+    entries = max(BLOCK_GROUPS, min(BLOCK_ENTRIES, int(row_starts[-1]) // LEAST_BLOCKS))
+    starts = [0]
+    while starts[-1] < groups:
+        first = starts[-1]
+        end = int(np.searchsorted(row_starts, int(row_starts[first]) + entries))
+        starts.append(min(end, first + BLOCK_GROUPS, groups))
+    return np.array(starts, np.int32)
+
+
+def _segments(columns: Any, block_starts: Int32s) -> Arrays:
+    sizes = np.diff(block_starts)
+    block_of_group = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+    offset_of_group = (np.arange(block_starts[-1]) - block_starts[block_of_group]).astype(np.uint16)
+    blocks = block_of_group[columns.indices]
+    is_first = np.diff(blocks, prepend=np.int32(-1)) != 0
+    is_first[columns.indptr[:-1][np.diff(columns.indptr) > 0]] = True
+    segment_starts = _starts(is_first)
+    return {
+        "feature_starts": np.searchsorted(segment_starts, columns.indptr).astype(np.int32),
+        "segment_blocks": blocks[is_first],
+        "segment_starts": segment_starts,
+        "greatest_values": reduce_rows(np.maximum, columns.data, segment_starts),
+        "offsets": offset_of_group[columns.indices],
+        "values": columns.data,
+    }
+
+
+def _starts(is_first: Mask) -> Int32s:
+    return np.append(np.flatnonzero(is_first), len(is_first)).astype(np.int32)

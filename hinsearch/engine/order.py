@@ -1,0 +1,45 @@
+"""The order of results: by descending score, and equal scores by their nodes' order in the store.
+
+A sum depends on the order of its terms in its last bits, which would split ties at random. So scores are rounded to
+12 significant digits before they are compared.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hinsearch.engine.sparse import Floats, Integers, Mask, Vector
+
+DIGITS = 12
+DECADES = np.array([float(f"1e{exponent}") for exponent in range(-290, 300)])
+SCALES = np.array([float(f"1e{DIGITS - exponent}") for exponent in range(-290, 301)])
+# Not one half: exact fractions such as 2⁻¹⁸ end in a 5, and would round either way.
+ROUNDING_POINT = 0.5137
+# A score this far under the k-th cannot round up to it.
+SAFE_MARGIN = 1 - 1e-9
+
+
+class Top(NamedTuple):
+    """The best targets of some sources, each source's in order. `counts` says how many each has."""
+
+    counts: Integers
+    nodes: Integers
+    scores: Floats
+
+
+def rounded(scores: Any) -> Any:
+    """Works on an array, and compiled on a single score."""
+    scale = SCALES[np.searchsorted(DECADES, scores)]
+    return np.floor(scores * scale + ROUNDING_POINT) / scale
+
+
+def cut(scores: Vector, k: int, allowed: Mask | None) -> Top:
+    """The k best of the allowed nodes, without scores of zero."""
+    if allowed is not None:
+        scores = scores.where(allowed[scores.nodes])
+    if len(scores.nodes) > k:
+        scores = scores.where(scores.values >= np.partition(scores.values, -k)[-k] * SAFE_MARGIN)
+    values = rounded(scores.values)
+    best = np.argsort(-values, kind="stable")[:k]
+    best = best[values[best] > 0]
+    return Top(np.array([len(best)]), scores.nodes[best], values[best])

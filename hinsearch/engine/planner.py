@@ -1,0 +1,124 @@
+"""Turn a measure's factors into a scorer: over an index where the halves are worth building, else step by step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from hinsearch.engine import chains, norms
+from hinsearch.engine.cache import digest
+from hinsearch.engine.chains import Chain
+from hinsearch.engine.factors import Factors, Normaliser
+from hinsearch.engine.index import Index, index_of
+from hinsearch.engine.order import Top
+from hinsearch.engine.scorer import Scorer
+from hinsearch.engine.sparse import Floats, Integers, Mask, Rows, Vector, spans
+
+ALLOW_ALL = np.frombuffer(b"", bool)
+
+
+def plan(factors: Factors, budget: int, compiled: bool = True) -> Scorer:
+    """Without `compiled` a search takes some milliseconds more, and spares the half second that numba needs."""
+    left, right = halves(factors)
+    normaliser = factors.normaliser
+    if right and chains.worth_building(left, budget) and chains.worth_building(right, budget):
+        sources, targets = chains.product(left), chains.product(right)
+        key = digest("source terms", normaliser.name, sources.key)
+        terms = sources.cache.array(key, lambda: normaliser.source_term(sources.squared_norms()))
+        kind = PruningScorer if compiled else IndexScorer
+        return kind(
+            sources.rows, terms, targets.rows, targets.squared_norms(), index_of(targets, normaliser), normaliser
+        )
+    squares = None if normaliser is Normaliser.NONE else norms.squared_norms(right, budget)
+    return StepScorer(_steps(left, budget), _steps(chains.backwards(right), budget), squares, normaliser)
+
+
+def halves(factors: Factors) -> tuple[Chain, Chain]:
+    """Both chains, cut at the cheapest middle where the measure leaves that open. One step has no right half."""
+    if factors.right or len(factors.left) == 1:
+        return factors.left, factors.right
+    whole = factors.left
+    splits = [(whole[:cut], chains.backwards(whole[cut:])) for cut in range(1, len(whole))]
+    key = digest("middle", chains.chain_key(whole))
+    return splits[whole[0].cache.array(key, lambda: np.argmin([sum(map(chains.entries, s)) for s in splits]))]
+
+
+def _steps(chain: Chain, budget: int) -> list[Rows]:
+    """The chain, with neighbours multiplied wherever their product is smaller than they are."""
+    merged = list(chain[:1])
+    for matrix in chain[1:]:
+        pair = [merged[-1], matrix]
+        if chains.fits(pair, budget) and chains.entries(pair) <= sum(len(step.rows.values) for step in pair):
+            merged[-1] = chains.product(pair)
+        else:
+            merged.append(matrix)
+    return [matrix.rows for matrix in merged]
+
+
+@dataclass(frozen=True)
+class StepScorer(Scorer):
+    """Carries one vector along the path, so it needs no more memory than the steps themselves."""
+
+    to_middle: Sequence[Rows]
+    from_middle: Sequence[Rows]
+    target_squares: Floats | None
+    normaliser: Normaliser
+
+    def scores(self, source: int) -> Vector:
+        middle = _carry(Vector.unit(source), self.to_middle)
+        dots = _carry(middle, self.from_middle)
+        if self.target_squares is None:
+            return dots
+        return Vector(dots.nodes, self.normaliser.scores(dots.values, middle.values, self.target_squares[dots.nodes]))
+
+
+def _carry(vector: Vector, steps: Sequence[Rows]) -> Vector:
+    return reduce(lambda carried, step: step.spread(carried), steps, vector)
+
+
+@dataclass(frozen=True)
+class IndexScorer(Scorer):
+    """Reads all the index's entries for the source's features, in numpy."""
+
+    sources: Rows
+    source_terms: Floats
+    targets: Rows
+    target_squares: Floats
+    index: Index
+    normaliser: Normaliser
+
+    def scores(self, source: int) -> Vector:
+        index, query = self.index, self.sources.row(source)
+        segments, per_feature = _children(index.feature_starts, query.nodes)
+        entries, per_segment = _children(index.segment_starts, segments)
+        groups = np.repeat(index.block_starts[index.segment_blocks[segments]], per_segment) + index.offsets[entries]
+        weights = np.repeat(np.repeat(query.values, per_feature), per_segment)
+        dots = Vector.summed(groups, weights * index.values[entries], len(index.terms))
+        members, per_group = _children(index.member_starts, dots.nodes)
+        scores = np.repeat(dots.values / (self.source_terms[source] + index.terms[dots.nodes]), per_group)
+        return Vector.summed(index.members[members], scores, self.targets.height)
+
+    def at(self, source: int, targets: Integers) -> Floats:
+        query = self.sources.row(source)
+        return self.normaliser.scores(self.targets.dots(targets, query), query.values, self.target_squares[targets])
+
+
+def _children(starts: Integers, parents: Integers) -> tuple[Integers, Integers]:
+    lengths = starts[parents + 1] - starts[parents]
+    return spans(starts[parents], lengths), lengths
+
+
+class PruningScorer(IndexScorer):
+    """Finds the top k in a compiled search that skips the blocks which cannot matter."""
+
+    prunes = True
+
+    def top(self, source: int, k: int, allowed: Mask | None = None) -> Top:
+        return self.top_of_each(np.array([source]), k, allowed)
+
+    def top_of_each(self, sources: Integers, k: int, allowed: Mask | None = None) -> Top:
+        from hinsearch.engine.kernels import search
+
+        k, allowed = min(k, len(self.index.members)), ALLOW_ALL if allowed is None else allowed
+        return Top(*search(self.index, self.sources, self.source_terms, sources, k, allowed))

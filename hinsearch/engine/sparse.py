@@ -1,0 +1,120 @@
+"""Sparse rows and vectors on plain arrays. scipy takes longer to import than a query to run, so it comes in late."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+# From this many entries on, scipy's loops repay its import.
+SCIPY_FROM_ENTRIES = 1_000_000
+
+
+class Vector(NamedTuple):
+    """The entries of a vector that are not zero, by ascending node."""
+
+    nodes: Integers
+    values: Floats
+
+    @staticmethod
+    def unit(node: int) -> "Vector":
+        return Vector(np.array([node]), np.ones(1))
+
+    @staticmethod
+    def from_dense(dense: Floats) -> "Vector":
+        nodes = np.flatnonzero(dense != 0)
+        return Vector(nodes, dense[nodes])
+
+    @staticmethod
+    def summed(nodes: Integers, values: Floats, size: int) -> "Vector":
+        """The vector in which the values of equal nodes are added up."""
+        if len(nodes) * 32 > size:
+            return Vector.from_dense(np.bincount(nodes, values).astype(np.float64, copy=False))
+        distinct, inverse = np.unique(nodes, return_inverse=True)
+        return Vector(distinct, np.bincount(inverse, values).astype(np.float64, copy=False))
+
+    def dense(self, size: int) -> Floats:
+        dense = np.zeros(size)
+        dense[self.nodes] = self.values
+        return dense
+
+    def at(self, nodes: Integers) -> Floats:
+        if not len(self.nodes):
+            return np.zeros(len(nodes))
+        places = np.minimum(np.searchsorted(self.nodes, nodes), len(self.nodes) - 1)
+        return np.where(self.nodes[places] == nodes, self.values[places], 0.0)
+
+    def where(self, keep: Mask) -> "Vector":
+        return Vector(self.nodes[keep], self.values[keep])
+
+
+class Rows(NamedTuple):
+    """A matrix in compressed sparse rows, with sorted columns and no stored zeros."""
+
+    starts: NDArray[np.int32]
+    columns: NDArray[np.int32]
+    values: Floats
+    width: int
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    def scipy(self) -> "csr_array":
+        """The same arrays, as a scipy matrix."""
+        from scipy.sparse import csr_array
+
+        matrix = csr_array((self.values, self.columns, self.starts), shape=(self.height, self.width))
+        matrix.has_canonical_format = True
+        return matrix
+
+    def row(self, node: int) -> Vector:
+        entries = slice(self.starts[node], self.starts[node + 1])
+        return Vector(self.columns[entries], self.values[entries])
+
+    def spread(self, vector: Vector) -> Vector:
+        """The product of `vector` and this matrix, in time that follows the rows that it touches."""
+        starts = self.starts[vector.nodes]
+        lengths = self.starts[vector.nodes + 1] - starts
+        touched = int(lengths.sum())
+        if touched < SCIPY_FROM_ENTRIES:
+            entries = spans(starts, lengths)
+            products = self.values[entries] * np.repeat(vector.values, lengths)
+            return Vector.summed(self.columns[entries], products, self.width)
+        if touched * 3 < len(self.values):
+            return Vector.from_dense(self.scipy()[vector.nodes].T @ vector.values)
+        return Vector.from_dense(self.scipy().T @ vector.dense(self.height))
+
+    def dots(self, nodes: Integers, vector: Vector) -> Floats:
+        """The dot product of `vector` with the row of each of `nodes`."""
+        lengths = self.starts[nodes + 1] - self.starts[nodes]
+        entries = spans(self.starts[nodes], lengths)
+        columns = self.columns[entries]
+        others = vector.dense(self.width)[columns] if len(columns) * 100 > self.width else vector.at(columns)
+        products = self.values[entries] * others
+        return np.bincount(np.repeat(np.arange(len(nodes)), lengths), products, len(nodes)).astype(np.float64)
+
+
+def spans(starts: Integers, lengths: Integers) -> Integers:
+    """All the integers of some ranges, one range after another."""
+    ends = np.cumsum(lengths)
+    return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)
+
+
+def reduce_rows(operation: np.ufunc, values: NDArray[Any], starts: Integers) -> NDArray[Any]:
+    """The sum, or the largest, of each row's values. An empty row gives 0."""
+    filled = np.flatnonzero(np.diff(starts))
+    result = np.zeros(len(starts) - 1, values.dtype)
+    result[filled] = operation.reduceat(values, starts[filled])
+    return result
+
+
+def inverse(values: Floats) -> Floats:
+    """1 / values, and 0 where a value is 0."""
+    return np.divide(1.0, values, out=np.zeros(len(values)), where=values != 0)

@@ -1,0 +1,6 @@
+"""The measures, one to a file. docs/plugins.md shows how another package adds one."""
+
+from hinsearch.engine.factors import Factors, Normaliser
+from hinsearch.measures.base import GraphMeasure, Measure, PathMeasure, Settings
+
+__all__ = ["Factors", "GraphMeasure", "Measure", "Normaliser", "PathMeasure", "Settings"]

@@ -1,0 +1,36 @@
+"""HeteSim."""
+
+from typing import Any
+
+import numpy as np
+
+from hinsearch.engine.factors import Factors, Normaliser
+from hinsearch.engine.network import Network
+from hinsearch.measures.base import PathMeasure
+from hinsearch.model.metapath import Metapath
+
+
+class HeteSim(PathMeasure):
+    """Relevance between nodes of any two types: how alike the places are where walks from both ends meet.
+
+        the cosine of the distributions that walks from x and from y reach in the path's middle
+
+    With an odd number of steps, each edge of the middle step becomes a node, joined to both its ends with weight √w.
+    Two authors whose papers are spread over venues in the same proportions score 1, however many each wrote.
+
+    Shi, Kong, Yu, Xie and Wu, "Relevance Search in Heterogeneous Networks", EDBT 2012.
+    """
+
+    def factors(self, network: Network, path: Metapath) -> Factors:
+        left, right = network.walks(path.half()), network.walks(path.reversed().half())
+        if len(path) % 2:
+            middle = network.step(path.steps[len(path) // 2])
+            left.append(middle.derive("sources by edges", lambda matrix: _by_edges(matrix, 0)).transitions)
+            right.append(middle.derive("targets by edges", lambda matrix: _by_edges(matrix, 1)).transitions)
+        return Factors(left, right, Normaliser.COSINE)
+
+
+def _by_edges(matrix: Any, axis: int) -> Any:
+    """The nodes along one axis of a matrix, by its entries."""
+    ends = matrix.tocoo().coords[axis]
+    return type(matrix)((np.sqrt(matrix.data), (ends, np.arange(matrix.nnz))), shape=(matrix.shape[axis], matrix.nnz))

@@ -1,0 +1,76 @@
+"""Routes: a path under a measure, ready to score. Also the choice of paths where the user gives none."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+from hinsearch import plugins
+from hinsearch.engine import chains
+from hinsearch.engine.network import Network
+from hinsearch.engine.scorer import Scorer
+from hinsearch.errors import QueryError
+from hinsearch.measures.base import Measure, Settings
+from hinsearch.model.metapath import Metapath, enumerate_paths
+from hinsearch.model.spelling import spell
+
+CANDIDATE_STEPS = 4
+# Types that four steps do not join may still be joined by this many.
+FARTHEST_STEPS = 8
+MOST_CANDIDATES = 12
+MOST_PATHS_WEIGHED = 100
+
+
+@dataclass(frozen=True)
+class Route:
+    path: Metapath
+    spelling: str
+    measure: str
+    scorer: Scorer
+
+
+def measure_named(name: str) -> Measure:
+    return plugins.load("measure", name)()
+
+
+def route(network: Network, path: Metapath, measure: str | None, settings: Settings) -> Route:
+    """Without a measure: `pathsim` where the path allows it, otherwise `hetesim`."""
+    name = measure.lower() if measure else "pathsim" if path.symmetric else "hetesim"
+
+    def build() -> Route:
+        chosen, spelling = measure_named(name), spell(path, network.schema)
+        if chosen.symmetric_only and not path.symmetric:
+            raise QueryError(
+                f"{name} needs a path that is a half followed by its reverse, and {spelling!r} is not. "
+                "Use the measure hetesim, which takes any path."
+            )
+        return Route(path, spelling, name, chosen.along(network, path, settings))
+
+    return network.memo.get(("route", path, name, settings), build)
+
+
+def affordable(network: Network, path: Metapath) -> bool:
+    """Whether both halves of a path are worth building, so that it is quick to prepare and to search."""
+    halves = [network.counts(steps) for steps in (path.half(), path.reversed().half()) if steps]
+    return all(chains.worth_building(half, network.budget) for half in halves)
+
+
+def candidate_paths(
+    network: Network, source: str, target: str, measure: str | None
+) -> tuple[list[Metapath], list[str]]:
+    """The shortest affordable paths between two types that suit the measure, and notes on those left out."""
+    symmetric_only = bool(measure and measure_named(measure).symmetric_only)
+    if symmetric_only and source != target:
+        raise QueryError(f"{measure} compares nodes of one type. From {source} to {target}, use the measure hetesim.")
+    shortest = next(enumerate_paths(network.schema, source, target, FARTHEST_STEPS), None)
+    if shortest is None:
+        raise QueryError(
+            f"No path of up to {FARTHEST_STEPS} steps leads from {source} to {target}. See `hinsearch info`."
+        )
+    every = enumerate_paths(network.schema, source, target, max(CANDIDATE_STEPS, len(shortest)))
+    paths = list(islice((path for path in every if path.symmetric or not symmetric_only), MOST_PATHS_WEIGHED))
+    paths.sort(key=lambda path: (len(path), not path.symmetric))
+    chosen = list(islice((path for path in paths if affordable(network, path)), MOST_CANDIDATES)) or paths[:1]
+    if len(chosen) == len(paths):
+        return chosen, []
+    return chosen, [
+        f"Only the {len(chosen)} shortest paths that are quick to search were mixed. Name others with --path."
+    ]

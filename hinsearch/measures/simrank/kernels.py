@@ -1,0 +1,76 @@
+"""Pairs of random walks, compiled."""
+
+import numpy as np
+
+from hinsearch.engine.sparse import Floats, Integers, Rows
+from hinsearch.jit import kernel
+
+# Pairs advance together, so that the processor can wait for many of their memory reads at once.
+PAIRS_AT_ONCE = 2048
+
+unsigned = np.uint64
+
+
+@kernel
+def _uniform(counter: np.uint64) -> float:
+    """SplitMix64: a random number in [0, 1) for each value of a counter."""
+    bits = counter * unsigned(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> unsigned(27))) * unsigned(0x94D049BB133111EB)
+    return np.int64((bits ^ (bits >> unsigned(31))) >> unsigned(11)) * 2.0**-53
+
+
+@kernel
+def _step_all(walk: Rows, running_chances: Floats, places: Integers, counter: np.uint64) -> None:
+    """Move each walk one step, or to -1 from a dead end."""
+    starts, columns = walk.starts, walk.columns
+    for walker in range(unsigned(len(places))):
+        node = unsigned(places[walker])
+        first, count = np.int64(starts[node]), np.int64(starts[node + unsigned(1)] - starts[node])
+        chance = _uniform(counter + walker)
+        if not len(running_chances):
+            places[walker] = first + np.int64(chance * count) if count else -1
+            continue
+        places[walker] = first if count else -1
+        while count > 1:
+            half = count >> 1
+            first += half * (running_chances[unsigned(first + half - 1)] <= chance)
+            places[walker], count = first, count - half
+    for walker in range(unsigned(len(places))):
+        if places[walker] >= 0:
+            places[walker] = columns[unsigned(places[walker])]
+
+
+@kernel
+def count_meetings(
+    walk: Rows, running_chances: Floats, nodes: Integers, walks: Floats, decay: float, seed: int
+) -> Floats:
+    """Start `walks` pairs, on average, from each node, and count those that part at the first step and meet later."""
+    meetings = np.zeros(len(nodes))
+    owners, places = np.empty(PAIRS_AT_ONCE, np.int64), np.empty(2 * PAIRS_AT_ONCE, np.int64)
+    counter = unsigned(_uniform(unsigned(seed + 1)) * 2.0**62)
+    owner, unstarted, active = -1, 0, 0
+    while True:
+        veterans = active
+        while active < PAIRS_AT_ONCE and (unstarted or owner + 1 < len(nodes)):
+            if unstarted:
+                owners[active], places[2 * active], places[2 * active + 1] = owner, nodes[owner], nodes[owner]
+                active, unstarted = active + 1, unstarted - 1
+                continue
+            owner, counter = owner + 1, counter + unsigned(1)
+            can_part = walk.starts[nodes[owner] + 1] - walk.starts[nodes[owner]] > 1
+            unstarted = np.int64(walks[owner] + _uniform(counter)) * can_part
+        if not active:
+            return meetings
+        _step_all(walk, running_chances, places[: 2 * active], counter + unsigned(1))
+        counter += unsigned(2 * active)
+        kept = 0
+        for pair in range(active):
+            one, other = places[unsigned(2 * pair)], places[unsigned(2 * pair + 1)]
+            if one == other and one >= 0 and pair < veterans:
+                meetings[owners[pair]] += 1
+            counter += unsigned(1)
+            owners[unsigned(kept)] = owners[unsigned(pair)]
+            places[unsigned(2 * kept)], places[unsigned(2 * kept + 1)] = one, other
+            kept += (one != other) & (one >= 0) & (other >= 0) & (_uniform(counter) < decay)
+        active = kept

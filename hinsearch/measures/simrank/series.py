@@ -1,0 +1,94 @@
+"""One row of SimRank from its linear form, `S = Σ cᵗ·Wᵗ·D·(Wᵗ)ᵀ`, where D is the diagonal correction.
+
+The tolerance is shared between three errors: ending the series, dropping small entries, and the error of D.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hinsearch.engine.cache import digest
+from hinsearch.engine.scorer import Scorer
+from hinsearch.engine.sparse import Floats, Rows, Vector, inverse
+from hinsearch.engine.walk_graph import WalkGraph
+from hinsearch.measures.simrank.correction import DECAY, Correction, correction_of
+
+ENDING_SHARE, DROPPING_SHARE, CORRECTION_SHARE = 0.2, 0.2, 0.6
+# On a graph this small, more digits cost nothing.
+TINY_GRAPH, TINY_TOLERANCE = 200, 1e-7
+MOST_BOUND_STEPS = 12
+
+
+@dataclass(frozen=True)
+class Series(Scorer):
+    # W, which steps to a node that points here, and its transpose.
+    walk: Rows
+    walk_back: Rows
+    correction: Correction
+    tolerance: float
+    # Of an undirected graph only: 1 / strength, and for each t the greatest mean strength after t steps.
+    inverse_strengths: Floats | None
+    mean_strengths: Floats | None
+
+    def scores(self, source: int) -> Vector:
+        levels = self._levels(source)
+        if not levels:
+            return Vector.unit(source)
+        weights = self._sum(levels)
+        diagonal = self.correction.at(source, weights, lambda values: self._carry_back(source, levels, values))
+        scores = self._carry_back(source, levels, diagonal)
+        return self._sum([scores.where(scores.values > 0), Vector.unit(source)])
+
+    def _levels(self, source: int) -> list[Vector]:
+        """cᵗ times the chances of a walk from the source after t steps, from t = 1 until the rest cannot matter."""
+        levels: list[Vector] = []
+        level = Vector.unit(source)
+        while len(level.nodes) and self._rest(level, len(levels)) > ENDING_SHARE * self.tolerance:
+            level = self.walk.spread(Vector(level.nodes, DECAY * level.values))
+            levels.append(level)
+        return [self._significant(level, len(levels)) for level in levels]
+
+    def _rest(self, level: Vector, steps: int) -> float:
+        """A bound on what the levels after this one add to any score."""
+        # Two walks meet for the first time at most once.
+        rest = DECAY * level.values.sum()
+        if self.inverse_strengths is None or self.mean_strengths is None:
+            return rest
+        # Σₖ hₓ[k]·hᵧ[k] ≤ maxₖ(hₓ[k] / strength[k]) · Σₖ strength[k]·hᵧ[k], and neither factor grows with the steps.
+        concentration = (level.values * self.inverse_strengths[level.nodes]).max()
+        return min(rest, concentration * self.mean_strengths[min(steps + 1, MOST_BOUND_STEPS)] * DECAY / (1 - DECAY))
+
+    def _significant(self, vector: Vector, levels: int) -> Vector:
+        """W averages, so dropping entries under some size costs any score at most that size. Each level drops twice."""
+        return vector.where(np.abs(vector.values) > DROPPING_SHARE * self.tolerance / (2 * levels))
+
+    def _carry_back(self, source: int, levels: list[Vector], diagonal: Vector) -> Vector:
+        """Σ Wᵗ·diagonal·levelₜ by Horner's rule, without the source's own entry."""
+        total = Vector(np.empty(0, int), np.empty(0))
+        for level in reversed(levels):
+            total = self._sum([total, Vector(level.nodes, level.values * diagonal.at(level.nodes))])
+            total = self.walk_back.spread(self._significant(total, len(levels)))
+        return total.where(total.nodes != source)
+
+    def _sum(self, vectors: list[Vector]) -> Vector:
+        nodes, values = map(np.concatenate, zip(*vectors, strict=True))
+        return Vector.summed(nodes, values, self.walk.height)
+
+
+def series_of(graph: WalkGraph, tolerance: float) -> Series:
+    walk = (graph.edges.transposed if graph.directed else graph.edges).transitions
+    if walk.rows.height <= TINY_GRAPH:
+        tolerance = min(tolerance, TINY_TOLERANCE)
+    correction = correction_of(walk, CORRECTION_SHARE * tolerance, graph.budget)
+    if graph.directed:
+        return Series(walk.rows, walk.transposed.rows, correction, tolerance, None, None)
+
+    def greatest_mean_strengths() -> list[float]:
+        means, greatest = graph.strengths(), []
+        for _ in range(MOST_BOUND_STEPS + 1):
+            greatest.append(means.max())
+            means = walk.scipy() @ means
+        return greatest
+
+    mean_strengths = walk.cache.array(digest("mean strengths", walk.key), greatest_mean_strengths)
+    return Series(walk.rows, walk.transposed.rows, correction, tolerance, inverse(graph.strengths()), mean_strengths)

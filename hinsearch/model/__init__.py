@@ -1,0 +1,1 @@
+"""Schemas and metapaths: pure values, with no input or output."""

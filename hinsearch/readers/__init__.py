@@ -1,0 +1,1 @@
+"""Readers turn files and Python objects into batches of nodes and edges."""

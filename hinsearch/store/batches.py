@@ -1,0 +1,40 @@
+"""What readers yield to the loader."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from hinsearch.model.schema import NodeType, Relation
+
+# Scores square the products of weights, which must not overflow.
+MOST_WEIGHT = 1e18
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """Rows of text: a column `id`, perhaps one called `name`, and a column for each attribute."""
+
+    type: str
+    table: pa.Table
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Ids of both ends, as text. `weights` is given exactly where the relation is weighted."""
+
+    relation: Relation
+    sources: pa.Array
+    targets: pa.Array
+    weights: NDArray[np.float64] | None = None
+
+
+# A type or a relation alone declares it, and text is a note for the user.
+Batch = NodeType | Relation | Nodes | Edges | str
+
+
+def first_bad_weight(weights: NDArray[np.float64]) -> int | None:
+    """The place of the first weight that is negative, infinite, not a number or too large."""
+    bad = np.flatnonzero(~((weights >= 0) & (weights <= MOST_WEIGHT)))
+    return int(bad[0]) if len(bad) else None

@@ -1,0 +1,182 @@
+"""Read a store, as it was at one moment."""
+
+import os
+import secrets
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hinsearch.errors import StoreError
+from hinsearch.model.schema import NodeType, Relation, Schema
+from hinsearch.store.layout import (
+    EVENTS,
+    KEY,
+    RELATIONS,
+    TYPES,
+    FilePath,
+    connect,
+    edge_table,
+    node_table,
+    quoted,
+    stamp_trigger,
+    store_errors,
+)
+
+# One piece of concatenated keys must stay under SQLite's limit of 1 GB for a value.
+SOURCES_PER_READ = 100_000
+
+Keys = NDArray[np.int64]
+
+
+class StoreChangedError(StoreError):
+    """A table changed after its snapshot was taken. The caller starts again from a new one."""
+
+
+class Store:
+    """An open store. Threads may share it."""
+
+    def __init__(self, path: FilePath) -> None:
+        self.path = Path(path).absolute()
+        self._file = os.fspath(self.path)
+        self._lock = threading.RLock()
+        self._connection = connect(Path(path))
+        self._closed = False
+        self._identity = self._file_identity()
+        self._data_version: int | None = None
+
+    def snapshot(self) -> "Snapshot":
+        """The store as it is now. The same object comes back until the store changes."""
+        with self._lock:
+            if self._closed:
+                raise StoreError(f"The store {self.path} is closed. Open it again with hinsearch.open.")
+            identity = self._file_identity()
+            if identity != self._identity:
+                # The file may have been replaced, and the old connection would go on reading the old one.
+                connection = connect(self.path)
+                self._connection.close()
+                self._connection, self._identity, self._data_version = connection, identity, None
+            try:
+                (data_version,) = self._connection.execute("PRAGMA data_version").fetchone()
+            except sqlite3.Error as error:
+                raise StoreError(f"Cannot use the store {self.path}: {error}.") from error
+            if data_version != self._data_version:
+                with self.reading() as connection:
+                    self._snapshot = Snapshot(self, read_schema(connection), _versions(connection))
+                self._data_version = data_version
+            return self._snapshot
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """The connection, within one read transaction."""
+        with self._lock, store_errors(self.path):
+            self._connection.execute("BEGIN")
+            try:
+                yield self._connection
+            finally:
+                self._connection.rollback()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._connection.close()
+
+    def _file_identity(self) -> tuple[int, int] | None:
+        try:
+            status = os.stat(self._file)  # noqa: PTH116 - this runs for every query
+        except OSError:
+            return None
+        return status.st_ino, status.st_ctime_ns
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A schema, and a version for each table. Reads fail with StoreChangedError rather than mix two moments."""
+
+    store: Store
+    schema: Schema
+    # None for a table that has lost its triggers: nothing says whether it has changed.
+    versions: dict[str, str | None]
+    token: str = field(default_factory=secrets.token_hex)
+
+    def version(self, table: str) -> str:
+        """Text that differs whenever the table's contents do."""
+        return self.versions[table] or f"{table}:{self.token}"
+
+    @contextmanager
+    def reading(self, table: str) -> Iterator[sqlite3.Connection]:
+        with self.store.reading() as connection:
+            if _versions(connection).get(table, "") != self.versions[table]:
+                raise StoreChangedError(f"The store {self.store.path} keeps changing during the query. Try again.")
+            yield connection
+
+    def count(self, table: str) -> int:
+        with self.reading(table) as connection:
+            return connection.execute(f"SELECT count(*) FROM {quoted(table)}").fetchone()[0]
+
+    def keys(self, kind: str) -> Keys:
+        """The keys of a type's nodes, ascending. A node's place here is its position in every matrix."""
+        with self.reading(node_table(kind)) as connection:
+            (text,) = connection.execute(f"SELECT group_concat({KEY}) FROM {quoted(node_table(kind))}").fetchone()
+        return np.sort(_integers(text))
+
+    def columns(self, kind: str, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+        """Some columns of a type's nodes, in the order of their keys."""
+        selected = ", ".join(map(quoted, names))
+        with self.reading(node_table(kind)) as connection:
+            yield from connection.execute(f"SELECT {selected} FROM {quoted(node_table(kind))} ORDER BY {KEY}")
+
+    def edges(self, relation: Relation, source_keys: Keys) -> tuple[Keys, Keys, NDArray[np.float64]]:
+        """The sources, targets and weights of a relation's edges."""
+        table = edge_table(relation.name)
+        rows = f"FROM {quoted(table)} WHERE source BETWEEN ? AND ?"
+        sources, targets, weights = [_integers(None)], [_integers(None)], [np.empty(0)]
+        with self.reading(table) as connection:
+            for first in range(0, len(source_keys), SOURCES_PER_READ):
+                span = source_keys[first : first + SOURCES_PER_READ][[0, -1]].tolist()
+                # Text is several times faster than rows of Python objects, but would round the weights.
+                texts = connection.execute(f"SELECT group_concat(source), group_concat(target) {rows}", span).fetchone()
+                sources.append(_integers(texts[0]))
+                targets.append(_integers(texts[1]))
+                if relation.weighted:
+                    cursor = connection.execute(f"SELECT CAST(weight AS REAL) {rows}", span)
+                    weights.append(np.fromiter((weight for (weight,) in cursor), np.float64))
+                else:
+                    weights.append(np.ones(len(sources[-1])))
+        return np.concatenate(sources), np.concatenate(targets), np.concatenate(weights)
+
+
+def _integers(text: str | None) -> Keys:
+    try:
+        return np.fromstring(text or "", np.int64, sep=",")
+    except ValueError as error:
+        raise StoreError(f"An edge in the store refers to a node by something other than its {KEY}.") from error
+
+
+def read_schema(connection: sqlite3.Connection) -> Schema:
+    types = [NodeType(*row) for row in connection.execute(f"SELECT name, abbrev FROM {TYPES} ORDER BY rowid")]
+    rows = connection.execute(f"SELECT name, source, target, directed, weighted FROM {RELATIONS} ORDER BY rowid")
+    relations = [Relation(name, a, b, bool(directed), bool(weighted)) for name, a, b, directed, weighted in rows]
+    attributes = {}
+    for kind in types:
+        columns = connection.execute("SELECT name FROM pragma_table_info(?)", [node_table(kind.name)])
+        attributes[kind.name] = tuple(name for (name,) in columns if name not in (KEY, "id", "name"))
+    return Schema({kind.name: kind for kind in types}, {r.name: r for r in relations}, attributes)
+
+
+def _versions(connection: sqlite3.Connection) -> dict[str, str | None]:
+    """Each table's stamp, which triggers draw anew on every change, with its definition, which triggers miss."""
+    definitions = dict(connection.execute("SELECT name, sql FROM sqlite_master"))
+    versions: dict[str, str | None] = {}
+    for catalogue, table_of in ((TYPES, node_table), (RELATIONS, edge_table)):
+        for name, *entry in connection.execute(f"SELECT * FROM {catalogue}"):
+            table = table_of(name)
+            watched = all(stamp_trigger(table, event) in definitions for event in EVENTS)
+            versions[table] = f"{entry}{definitions.get(table)}" if watched else None
+    return versions

@@ -1,0 +1,184 @@
+"""Write a new store, or change one in a single transaction."""
+
+import os
+import secrets
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from sqlite_utils import Database
+
+from hinsearch.errors import StoreError
+from hinsearch.model.schema import NodeType, Relation
+from hinsearch.progress import working
+from hinsearch.store.contents import Contents, EdgeList
+from hinsearch.store.layout import (
+    APPLICATION_ID,
+    EVENTS,
+    FORMAT,
+    KEY,
+    RELATIONS,
+    TYPES,
+    connect,
+    edge_table,
+    node_table,
+    quoted,
+    stamp_trigger,
+    store_errors,
+)
+
+VALUES_PER_STATEMENT = 2000
+STATEMENTS_PER_SLICE = 100
+
+Advance = Callable[[float], None]
+
+
+def check_destination(path: Path, replace: bool) -> None:
+    """Refuse a place where a new store must not go."""
+    if not path.parent.is_dir():
+        raise StoreError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    if path.exists():
+        if not path.is_file():
+            raise StoreError(f"Cannot write {path}: it is not a file.")
+        # Only a store is ever replaced, so swapped arguments cannot destroy a data file.
+        connect(path).close()
+        if not replace:
+            raise StoreError(f"{path} already exists. Use --replace to rebuild it, or `hinsearch add` to extend it.")
+
+
+def write_store(path: Path, contents: Contents, replace: bool) -> None:
+    """Build the store under a temporary name, so that a failure leaves `path` as it was."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        with store_errors(path):
+            with closing(sqlite3.connect(draft)) as connection:
+                _fill(Database(connection, execute_plugins=False), contents)
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            _publish(draft, path, replace)
+    except OSError as error:
+        raise StoreError(f"Cannot write the store {path}: {error.strerror}.") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _publish(draft: Path, path: Path, replace: bool) -> None:
+    check_destination(path, replace)
+    if not path.exists():
+        # SQLite would apply a journal that a deleted store left behind to the new one.
+        path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+        draft.replace(path)
+        return
+    draft.chmod(path.stat().st_mode)
+    with closing(connect(path)) as old:
+        old.execute("BEGIN EXCLUSIVE")
+        draft.replace(path)
+
+
+def _fill(database: Database, contents: Contents) -> None:
+    # The draft is thrown away on any failure, so it needs no journal.
+    pragmas = {"application_id": APPLICATION_ID, "user_version": FORMAT, "journal_mode": "OFF", "synchronous": "OFF"}
+    for name, value in pragmas.items():
+        database.execute(f"PRAGMA {name} = {value}")
+    rows = sum(map(len, contents.nodes.values())) + sum(len(edges.sources) for edges in contents.edges.values())
+    with database.atomic(), working("Writing the store", rows) as advance:
+        database.table(TYPES).create({"name": str, "abbrev": str, "stamp": str}, pk="name")
+        columns = {"name": str, "source": str, "target": str, "directed": bool, "weighted": bool, "stamp": str}
+        database.table(RELATIONS).create(columns, pk="name")
+        for kind, nodes in contents.nodes.items():
+            create_type(database, kind, nodes, advance)
+        for relation, edges in contents.edges.items():
+            create_relation(database, relation, edges, advance)
+
+
+@contextmanager
+def changing(path: Path) -> Iterator[Database]:
+    """An existing store, locked against other writers. All that the block does is kept, or none of it."""
+    with store_errors(path), closing(connect(path)) as connection:
+        database = Database(connection, execute_plugins=False)
+        connection.execute("BEGIN IMMEDIATE")
+        yield database
+        connection.commit()
+
+
+def create_type(database: Database, kind: NodeType, nodes: pa.Table, advance: Advance) -> None:
+    """Add a type with its nodes, whose keys count from 1."""
+    table = node_table(kind.name)
+    columns = {column.name: python_type(column.type) for column in nodes.schema}
+    database.table(table).create({KEY: int, **columns}, pk=KEY, not_null=["id"])
+    insert_rows(database, table, nodes, advance)
+    database.table(table).create_index(["id"], f"id_{table}", unique=True)
+    _register(database, TYPES, table, asdict(kind))
+
+
+def create_relation(database: Database, relation: Relation, edges: EdgeList, advance: Advance) -> None:
+    """Add a relation with its edges, whose ends are node keys."""
+    table = edge_table(relation.name)
+    ends = {"source": node_table(relation.source), "target": node_table(relation.target)}
+    columns = [f"{end} INTEGER NOT NULL REFERENCES {quoted(nodes)}({KEY})" for end, nodes in ends.items()]
+    rows = {"source": edges.sources, "target": edges.targets}
+    if relation.weighted:
+        columns.append("weight REAL NOT NULL DEFAULT 1 CHECK (weight BETWEEN 0 AND 1e308)")
+        rows["weight"] = edges.weights
+    # Without a rowid the edges are stored once, in the order of their key. sqlite-utils cannot declare that.
+    database.execute(f"CREATE TABLE {quoted(table)} ({', '.join(columns)}, PRIMARY KEY (source, target)) WITHOUT ROWID")
+    insert_rows(database, table, pa.table(rows), advance)
+    _register(database, RELATIONS, table, asdict(relation))
+    for end, nodes in ends.items():
+        # SQLite may give a deleted node's key to the next new one, which must not inherit its edges.
+        database.execute(
+            f"CREATE TRIGGER {quoted(f'cascade_{end}_{table}')} AFTER DELETE ON {quoted(nodes)} "
+            f"BEGIN DELETE FROM {quoted(table)} WHERE {end} = old.{KEY}; END"
+        )
+
+
+def drop_relation(database: Database, name: str) -> None:
+    table = edge_table(name)
+    for end in ("source", "target"):
+        database.execute(f"DROP TRIGGER IF EXISTS {quoted(f'cascade_{end}_{table}')}")
+    database.table(table).drop()
+    database.execute(f"DELETE FROM {RELATIONS} WHERE name = ?", [name])
+
+
+def _register(database: Database, catalogue: str, table: str, entry: dict[str, Any]) -> None:
+    """List a table in its catalogue, under a stamp that any later change draws anew."""
+    database.table(catalogue).insert({**entry, "stamp": secrets.token_hex(16)})
+    for event in EVENTS:
+        database.execute(
+            f"CREATE TRIGGER {quoted(stamp_trigger(table, event))} AFTER {event.upper()} ON {quoted(table)} BEGIN "
+            f"UPDATE {catalogue} SET stamp = hex(randomblob(16)) WHERE name = {database.quote(entry['name'])}; END"
+        )
+
+
+def python_type(column: pa.DataType) -> type:
+    return int if pa.types.is_integer(column) else float if pa.types.is_floating(column) else str
+
+
+def insert_rows(database: Database, table: str, rows: pa.Table, advance: Advance) -> None:
+    """Insert many rows to a statement, which is several times faster than one at a time."""
+    width = rows.num_columns
+    step = max(1, VALUES_PER_STATEMENT // width)
+
+    def statement(count: int) -> str:
+        values = ",".join([f"({','.join('?' * width)})"] * count)
+        return f"INSERT INTO {quoted(table)} ({', '.join(map(quoted, rows.column_names))}) VALUES {values}"
+
+    full = statement(step)
+    for batch in rows.to_batches(step * STATEMENTS_PER_SLICE):
+        values: list[Any] = [None] * (len(batch) * width)
+        for place, column in enumerate(batch.columns):
+            values[place::width] = _python_values(column)
+        for first in range(0, len(values), step * width):
+            part = values[first : first + step * width]
+            database.conn.execute(full if len(part) == step * width else statement(len(part) // width), part)
+        advance(len(batch))
+
+
+def _python_values(column: pa.Array) -> Sequence[Any]:
+    # numpy converts much faster, but would turn a missing number into NaN.
+    return column.to_pylist() if column.null_count else column.to_numpy(zero_copy_only=False).tolist()

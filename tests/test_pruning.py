@@ -1,0 +1,60 @@
+"""The pruned search on a graph large enough to have many blocks, ties and repeated rows."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import hinsearch
+from benchmarks import make_bibliography
+
+MIX = {"APA": 0.2, "APVPA": 0.3, "APTPA": 0.5}
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bibliography")
+    hinsearch.load(folder / "graph.hin", make_bibliography.write(folder, scale=0.02, seed=3))
+    return folder / "graph.hin"
+
+
+@pytest.fixture(scope="module")
+def authors():
+    """Drawn by their papers, so that prolific authors are among them."""
+    _, edges = make_bibliography.generate(scale=0.02, seed=3)
+    return [f"author:{author}" for author in np.random.default_rng(0).choice(edges["writes"][0], 25)]
+
+
+@pytest.mark.parametrize("path", ["APA", "APVPA", "APTPA", pytest.param(MIX, id="mix")])
+@pytest.mark.parametrize("measure", ["pathsim", "hetesim", "pcrw", "count"])
+def test_all_plans_give_identical_rankings(store, authors, measure, path):
+    with (
+        hinsearch.open(store) as pruned,
+        hinsearch.open(store, one_shot=True) as one_shot,
+        hinsearch.open(store, memory="300KB") as stepwise,
+    ):
+        for author, k in zip(authors, [1, 3, 10, 10, 200] * 5, strict=True):
+            expected = stepwise.similar(author, path, measure=measure, k=k).rows
+            assert pruned.similar(author, path, measure=measure, k=k).rows == expected
+            assert one_shot.similar(author, path, measure=measure, k=k).rows == expected
+
+
+def test_a_half_that_does_not_fit_is_still_answered(store, authors):
+    sizes, edges = make_bibliography.generate(scale=0.02, seed=3)
+    venues = np.zeros((sizes["author"], sizes["venue"]))
+    writers, papers = np.unique(edges["writes"], axis=1)
+    np.add.at(venues, (writers, edges["published_in"][1][papers]), 1)
+    through_authors = venues @ (venues.T @ venues)
+    own = (through_authors * venues).sum(axis=1)
+    with hinsearch.open(store, memory="64MB") as graph:
+        for author in authors[:5]:
+            query = int(author.removeprefix("author:"))
+            expected = np.delete(2 * (through_authors @ venues[query]) / (own[query] + own), query)
+            found = [hit.score for hit in graph.similar(author, "APVPAPVPA")]
+            assert found == pytest.approx(np.sort(expected)[:-11:-1], rel=1e-10)
+
+
+def test_threads_share_a_graph(store, authors):
+    with hinsearch.open(store) as graph, ThreadPoolExecutor(8) as pool:
+        together = list(pool.map(lambda author: graph.similar(author, "APTPA").rows, authors * 4))
+        assert together == [graph.similar(author, "APTPA").rows for author in authors] * 4

@@ -1,0 +1,207 @@
+"""Loading, the store's safety, and a cache that is never stale."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+
+import networkx as nx
+import pytest
+import sqlite_utils
+
+import hinsearch
+from tests.graphs import ROOT, random_graph, scores_of, write_schema
+
+COAUTHORS = {"writes author paper": "a1-p1 a2-p1 a3-p2"}
+SCHEMA = '[types.a]\n[types.b]\n[relations.r]\nfrom = "a"\nto = "b"\nfile = "r.csv"\nweight = "w"\n'
+
+
+def run_sql(store, script):
+    with closing(sqlite3.connect(store)) as connection:
+        connection.executescript(script)
+
+
+def test_the_report_counts_what_was_met(tmp_path):
+    relations = {"knows user user": [("a", "b", 1), ("b", "a", 2), ("c", "c", 1), ("c", "d", 1)]}
+    report = hinsearch.load(tmp_path / "g.hin", write_schema(tmp_path, relations, {"user": [["id"], "a", "b", "a"]}))
+    assert report.rows == [("type", "user", 4, 1, 2, None), ("relation", "knows", 3, 1, None, 1)]
+    with hinsearch.open(tmp_path / "g.hin") as graph:
+        assert scores_of(graph.similar("b", "UU", measure="count")) == {"a": 3}
+
+
+def test_sqlite_utils_can_browse_a_store(sample):
+    with closing(sqlite_utils.Database(sample)) as database:
+        assert database["node_paper"].columns_dict == {"_key": int, "id": str, "name": str, "year": int}
+        assert {key.other_table for key in database["edge_writes"].foreign_keys} == {"node_author", "node_paper"}
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("source,target,w\nx,y,1\n\nx,z\n", r"r\.csv, line 4: the row has 2 of 3"),
+        ("source,target,w\nx,y,1\nx,y,1,1\n", r"r\.csv, line 3: the row has 4 of 3"),
+        ('source,target,w\n"x\nx",y,1\n,,\nx,z,-1\n', r"r\.csv, line 5: the weight '-1'"),
+        ("source,target,w\nx,y,inf\n", "line 2: the weight 'inf'"),
+        ("source,target,w\nx,y,1e999\n", "line 2: the weight '1e999'"),
+        ("source,target,w\nx,y,many\n", "line 2: the weight 'many'"),
+        ("source,target,w\nx,y,\n", "line 2: the weight ''"),
+        ("source,target,w\n,y,1\n", "line 2: column 'source' is empty"),
+        ("source,tagret,w\nx,y,1\n", "Unknown column 'target'. Did you mean 'tagret'"),
+        ("source,target,w\nx,\xe9,1\n", 'encoding = "latin-1"'),
+        ("", "is empty"),
+    ],
+)
+def test_a_malformed_table_is_refused_with_file_and_line(tmp_path, table, message):
+    (tmp_path / "schema.toml").write_text(SCHEMA)
+    (tmp_path / "r.csv").write_text(table, encoding="latin-1")
+    with pytest.raises(hinsearch.InputError, match=message):
+        hinsearch.load(tmp_path / "g.hin", tmp_path / "schema.toml")
+    assert {file.name for file in tmp_path.iterdir()} == {"schema.toml", "r.csv"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("weight", "wieght", "line 7: Unknown key 'wieght'. Did you mean 'weight'"),
+        ('to = "b"', 'to = "c"', "line 5: Unknown type 'c'"),
+        ('to = "b"', 'to = "a"', "line 3: .*state directed = true or false"),
+        ("r.csv", "r.tsv", r"line 6: There is no file .*Did you mean 'r\.csv'"),
+        ("[relations.r]", "[relation.r]", "line 3: Unknown section 'relation'"),
+        ('"w"', "0", "line 7: weight must be a column name, or a number from 1"),
+        ('"w"', "3", "needs a header row"),
+        ("[types.b]", "[types.b", "Cannot read the schema.*line 2"),
+        ("[types.b]", "[types.b]\n[types.B]", "differ only in case"),
+    ],
+)
+def test_a_malformed_schema_is_refused_with_its_line(tmp_path, old, new, message):
+    (tmp_path / "schema.toml").write_text(SCHEMA.replace(old, new))
+    (tmp_path / "r.csv").write_text("source,target,w\nx,y,1\n")
+    with pytest.raises(hinsearch.InputError, match=message):
+        hinsearch.load(tmp_path / "g.hin", tmp_path / "schema.toml")
+
+
+def test_an_existing_file_is_never_harmed(tmp_path):
+    store, schema = tmp_path / "g.hin", write_schema(tmp_path, COAUTHORS)
+    hinsearch.load(store, schema)
+    before = store.read_bytes(), schema.read_bytes()
+    with pytest.raises(hinsearch.StoreError, match="--replace"):
+        hinsearch.load(store, schema)
+    with pytest.raises(hinsearch.StoreError, match="not a hinsearch store"):
+        hinsearch.load(schema, store, replace=True)
+    (tmp_path / "writes-edges.csv").write_text("source,target\nshort\n")
+    with pytest.raises(hinsearch.InputError):
+        hinsearch.load(store, schema, replace=True)
+    assert (store.read_bytes(), schema.read_bytes()) == before
+
+
+def test_only_a_store_of_a_known_format_opens(tmp_path, sample):
+    with pytest.raises(hinsearch.StoreError, match="no store at"):
+        hinsearch.open(tmp_path / "typo.hin")
+    assert not list(tmp_path.iterdir())
+    run_sql(tmp_path / "other.db", "CREATE TABLE t (x)")
+    with pytest.raises(hinsearch.StoreError, match="not a hinsearch store"):
+        hinsearch.open(tmp_path / "other.db")
+    run_sql(shutil.copy(sample, tmp_path / "newer.hin"), "PRAGMA user_version = 99")
+    with pytest.raises(hinsearch.StoreError, match="format 99"):
+        hinsearch.open(tmp_path / "newer.hin")
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("INSERT INTO edge_writes VALUES (3, 1)", {"a2": 1.0, "a3": 2 / 3}),
+        ("UPDATE edge_writes SET target = 2 WHERE source = 1", {"a3": 1.0}),
+        ("DELETE FROM edge_writes", {}),
+        ("UPDATE node_author SET id = 'b2' WHERE id = 'a2'", {"b2": 1.0}),
+        ("DELETE FROM node_author WHERE id != 'a1'; INSERT INTO node_author (id) VALUES ('new')", {}),
+        ("DELETE FROM node_author WHERE id = 'a2'; INSERT INTO edge_writes VALUES (3, 1), (9, 1)", {"a3": 2 / 3}),
+        ("DROP TRIGGER stamp_insert_edge_writes; INSERT INTO edge_writes VALUES (3, 1)", {"a2": 1.0, "a3": 2 / 3}),
+        ("PRAGMA journal_mode = WAL; INSERT INTO edge_writes VALUES (3, 1)", {"a2": 1.0, "a3": 2 / 3}),
+    ],
+)
+def test_an_open_graph_sees_plain_sql(build, tmp_path, script, expected):
+    graph = build(COAUTHORS)
+    assert scores_of(graph.similar("a1", "APA")) == {"a2": 1.0}
+    run_sql(tmp_path / "graph.hin", script)
+    assert scores_of(graph.similar("a1", "APA")) == pytest.approx(expected)
+
+
+def test_an_open_graph_sees_its_store_replaced(build):
+    graph = build(COAUTHORS)
+    assert scores_of(graph.similar("a1", "APA")) == {"a2": 1.0}
+    build({"writes author paper": "a1-p1 a2-p2 a3-p1"})
+    assert scores_of(graph.similar("a1", "APA")) == {"a3": 1.0}
+
+
+def test_copies_that_go_different_ways_do_not_share_entries(build, tmp_path):
+    graph = build(COAUTHORS)
+    run_sql(shutil.copy(tmp_path / "graph.hin", tmp_path / "copy.hin"), "DELETE FROM edge_writes WHERE source = 2")
+    run_sql(tmp_path / "graph.hin", "DELETE FROM edge_writes WHERE source = 3")
+    with hinsearch.open(tmp_path / "copy.hin") as copy:
+        assert (len(graph.similar("a1", "APA")), len(copy.similar("a1", "APA"))) == (1, 0)
+
+
+@pytest.mark.parametrize("harm", ["delete", "truncate", "overwrite"])
+def test_a_harmed_cache_is_rebuilt(sample, tmp_path, monkeypatch, harm):
+    monkeypatch.setenv("HINSEARCH_CACHE", str(tmp_path))
+    with hinsearch.open(sample) as graph:
+        expected = graph.similar("Jennifer Widom", "APTPA").rows
+    for entry in tmp_path.iterdir():
+        content = entry.read_bytes()
+        half = content[: len(content) // 2]
+        entry.unlink() if harm == "delete" else entry.write_bytes(
+            half.ljust(len(content) * (harm == "overwrite"), b"?")
+        )
+    with hinsearch.open(sample) as graph:
+        assert graph.similar("Jennifer Widom", "APTPA").rows == expected
+
+
+def test_the_cache_is_bounded_and_optional(sample, tmp_path, monkeypatch):
+    monkeypatch.setenv("HINSEARCH_CACHE_SIZE", "300KB")
+    rankings = []
+    for folder in (tmp_path, sample / "cannot-exist"):
+        monkeypatch.setenv("HINSEARCH_CACHE", str(folder))
+        with hinsearch.open(sample) as graph:
+            rankings.append(graph.similar("Jennifer Widom").rows)
+    assert rankings[0] == rankings[1] != []
+    assert 0 < sum(entry.stat().st_size for entry in tmp_path.iterdir()) < 310 * 1024
+
+
+def test_a_graph_goes_to_networkx_and_back(build, tmp_path):
+    graph = build(*random_graph(1))
+    there = graph.to_networkx()
+    hinsearch.load(tmp_path / "back.hin", there)
+    with hinsearch.open(tmp_path / "back.hin") as back:
+        assert back.info() == graph.info()
+        assert nx.utils.graphs_equal(back.to_networkx(), there)
+        assert back.similar("author:1").rows == graph.similar("author:1").rows != []
+
+
+def test_a_plain_networkx_graph_loads(tmp_path):
+    source = nx.davis_southern_women_graph()
+    nx.set_node_attributes(source, {n: ["woman", "event"][side] for n, side in source.nodes(data="bipartite")}, "type")
+    hinsearch.load(tmp_path / "g.hin", source)
+    with hinsearch.open(tmp_path / "g.hin") as graph:
+        best = graph.similar("Evelyn Jefferson", "WEW", measure="count")[0]
+    assert best.score == len(nx.common_neighbors(source, "Evelyn Jefferson", best.id)) == 7
+
+
+@pytest.mark.parametrize(
+    ("name", "tables"),
+    [
+        (
+            "bibliography.toml",
+            {"authors.csv": "id,name", "papers.csv": "id,title", "writes.csv": "author,paper"}
+            | dict.fromkeys(["published_in.csv", "cites.csv"], "source,target"),
+        ),
+        (
+            "social.toml",
+            {"users.csv": "id,name", "listens.csv": "source,target,plays", "albums.txt": "1,2"}
+            | dict.fromkeys(["friends.csv", "follows.csv"], "source,target"),
+        ),
+    ],
+)
+def test_the_schemas_to_copy_load(tmp_path, name, tables):
+    for file, header in tables.items():
+        (tmp_path / file).write_text(f"{header}\n{','.join('123'[: header.count(',') + 1])}\n")
+    report = hinsearch.load(tmp_path / "g.hin", shutil.copy(ROOT / "schemas" / name, tmp_path))
+    assert all(row.size for row in report)
