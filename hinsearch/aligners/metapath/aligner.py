@@ -21,7 +21,7 @@ from hinsearch.progress import working
 ROUNDS, CANDIDATES = 8, 30
 # Without links nothing spreads, and a second round only lets every chain use the pooled ranker.
 ROUNDS_WITHOUT_LINKS = 2
-FEWEST_ANCHORS, ENOUGH_ANCHORS = 3, 30
+FEWEST_ANCHORS, ENOUGH_ANCHORS = 4, 30
 # The part of the confidence that comes from the chains, against the last scoring.
 CHAINS_PART = 1 / 3
 LEAST_RECOVERED = 0.05

@@ -14,7 +14,7 @@ from hinsearch.aligners.metapath.ranker import Examples, Ranker, examples
 from hinsearch.aligners.metapath.sources import CANDIDATES_PER_KIND, Sources
 from hinsearch.progress import track
 
-CHAINS = 3
+CHAINS = 4
 # Pairs with a smaller share of their nodes are left out of the matching.
 PLAUSIBLE = 0.07
 

@@ -36,8 +36,16 @@ class Cosine(Evidence):
         return self._proposals[k]
 
 
-def shared_type(name: str, left: sparse.csr_array, right: sparse.csr_array) -> Cosine:
-    return Cosine(name, rarity_weighted(left, right))
+class SharedType(Cosine):
+    """The TF-IDF cosine over a shared type, with what a cosine leaves out: how much of it each node has."""
+
+    def __init__(self, name: str, left: sparse.csr_array, right: sparse.csr_array) -> None:
+        super().__init__(name, rarity_weighted(left, right))
+        self._log_totals = [np.log1p(side.maximum(0).sum(axis=1)) for side in (left, right)]
+
+    def details(self, pairs: Pairs, similarity: Floats) -> list[Floats]:
+        gap = np.abs(self._log_totals[0][pairs.rows] - self._log_totals[1][pairs.columns])
+        return [*super().details(pairs, similarity), gap, np.sqrt(gap)]
 
 
 def of_neighbours(own: Cosine, left: Network, right: Network) -> Cosine:

@@ -10,16 +10,16 @@ from hinsearch.aligners.metapath.neighbours import Network, link_evidence
 from hinsearch.aligners.metapath.pairs import Pairs
 from hinsearch.aligners.metapath.profile import ProfileField
 from hinsearch.aligners.metapath.remembered import PairScorer, Scored
-from hinsearch.aligners.metapath.shared import of_neighbours, shared_type
+from hinsearch.aligners.metapath.shared import SharedType, of_neighbours
 
 # While learning, each kind of evidence proposes this many candidates for each node.
-CANDIDATES_PER_KIND = 10
+CANDIDATES_PER_KIND = 20
 
 
 class Sources:
     def __init__(self, problem: Problem, scorers: Mapping[str, PairScorer]) -> None:
         left, right = problem.left, problem.right
-        types = [shared_type(name, left.shared[name], right.shared[name]) for name in sorted(left.shared)]
+        types = [SharedType(name, left.shared[name], right.shared[name]) for name in sorted(left.shared)]
         fields = [ProfileField(name, left.profile[name], right.profile[name]) for name in sorted(left.profile)]
         # What each node says about itself.
         self.own: list[Evidence] = [*fields, *types]
