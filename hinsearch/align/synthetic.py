@@ -82,9 +82,9 @@ def generate(factors: Factors = BASELINE, seed: int = 0) -> Side:
     parts = np.array_split(np.arange(factors.size), factors.components)
     network = sparse.block_diag([_component(len(part), factors, random) for part in parts], "csr", np.float64)
     order = random.permutation(factors.size)
-    return Side(
-        factors.size, [Link("links", network[order][:, order], False)], {"trait": _traits(factors.size, random)}
-    )
+    # Sorted, so that the order of the stored entries keeps no trace of the ring.
+    shuffled = network[order][:, order].sorted_indices()
+    return Side(factors.size, [Link("links", shuffled, False)], {"trait": _traits(factors.size, random)})
 
 
 def _is_set(factors: Factors, name: str) -> bool:
