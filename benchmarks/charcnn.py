@@ -41,15 +41,11 @@ def read_pairs() -> tuple[list[str], list[str], list[str]]:
     return [row["a"] for row in rows], [row["b"] for row in rows], [row["entity"] for row in rows]
 
 
-def true_pairs(rows: Nodes) -> Nodes:
-    return np.column_stack([rows, rows])
-
-
 def labelled_pairs(rows: Nodes) -> tuple[Nodes, Nodes]:
     """The true pairs of `rows`, and for each a false one drawn from the same rows."""
-    shuffled = np.random.default_rng(SEED).permutation(rows)
-    false_pairs = np.column_stack([shuffled, np.roll(shuffled, 1)])
-    return np.vstack([true_pairs(rows), false_pairs]), np.repeat([1, 0], len(rows))
+    shifts = np.random.default_rng(SEED).integers(1, len(rows), size=len(rows))
+    others = rows[(np.arange(len(rows)) + shifts) % len(rows)]
+    return np.column_stack([np.tile(rows, 2), np.concatenate([rows, others])]), np.repeat([1, 0], len(rows))
 
 
 def ngram_vectoriser() -> TfidfVectorizer:
