@@ -22,7 +22,7 @@ def align(
     names, ten anchors and the `neural` extra, and uses no edges.
 
     Departures: the paper reads the two names as one text. Here the same layers read each name, and the dense layers
-    get the difference and the product of the results, which learns far better from few pairs. Half of the negatives
+    get the difference and the product of the results. Half of the negatives
     are look-alikes, not random. Characters outside the alphabet get a stand-in, not a blank. Names are cut at 32
     characters. The layer sizes, the optimiser, the varied pairs and the candidates are ours.
 
