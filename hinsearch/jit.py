@@ -1,11 +1,33 @@
 """The one way that hot loops are compiled. Importing this imports numba, so do it late."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+from hinsearch.progress import working
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _CompileBar(event.Listener):
+    """Shows a bar while one of our kernels compiles. numba compiles under one lock, so the events nest."""
+
+    def __init__(self) -> None:
+        self._open: list[ExitStack] = []
+
+    def on_start(self, event: Any) -> None:
+        self._open.append(ExitStack())
+        if event.data["dispatcher"].py_func.__module__.startswith("hinsearch."):
+            self._open[-1].enter_context(working("Compiling, once after an install"))
+
+    def on_end(self, event: Any) -> None:
+        self._open.pop().close()
+
+
+event.register("numba:compile", _CompileBar())
 
 
 def kernel(function: Function) -> Function:

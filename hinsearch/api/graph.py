@@ -1,11 +1,12 @@
 """Graph: an open store, with a method for each command."""
 
 from hinsearch.api.browsing import Browsing
+from hinsearch.api.joining import Joining
 from hinsearch.api.searching import Searching
 from hinsearch.store.layout import FilePath
 
 
-class Graph(Browsing, Searching):
+class Graph(Browsing, Searching, Joining):
     """An open store. Threads may share it, and each call sees the changes that were made before it."""
 
 

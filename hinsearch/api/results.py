@@ -9,6 +9,8 @@ from hinsearch.text import for_spreadsheet
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
+MOST_ROWS_SHOWN = 30
+
 
 class Table(Sequence[Row]):
     """Named tuples, with notes on how they came about."""
@@ -30,7 +32,8 @@ class Table(Sequence[Row]):
         return len(self.rows)
 
     def __repr__(self) -> str:
-        return "\n".join([f"{type(self).__name__} of {len(self)} rows", *map(repr, self.rows), *self.notes])
+        rows = [*map(repr, self.rows[:MOST_ROWS_SHOWN]), *["…"] * (len(self) > MOST_ROWS_SHOWN)]
+        return "\n".join([f"{type(self).__name__} of {len(self):,} rows", *rows, *self.notes])
 
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
@@ -45,7 +48,8 @@ class Table(Sequence[Row]):
     def write_csv(self, file: TextIO, delimiter: str = ",") -> None:
         """A text that a spreadsheet would run as a formula gets an apostrophe before it."""
         writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
-        for row in (self.columns, *self.rows):
+        writer.writerow(self.columns)
+        for row in self.rows:
             writer.writerow(for_spreadsheet(cell) if isinstance(cell, str) else cell for cell in row)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from hinsearch.cli import browsing, demo, loading, searching
+from hinsearch.cli import browsing, demo, joining, loading, searching
 from hinsearch.errors import HinsearchError
 from hinsearch.text import for_terminal
 
@@ -19,7 +19,7 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
-        except (HinsearchError, OSError) as error:
+        except (HinsearchError, OSError, UnicodeError) as error:
             raise click.ClickException(for_terminal(str(error))) from error
         except MemoryError as error:
             raise click.ClickException("The machine ran out of memory. Set a lower budget with --memory.") from error
@@ -27,7 +27,15 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[demo.demo, loading.load, browsing.info, browsing.find, browsing.paths, searching.similar],
+    commands=[
+        demo.demo,
+        loading.load,
+        browsing.info,
+        browsing.find,
+        browsing.paths,
+        searching.similar,
+        joining.join,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(package_name="hinsearch")

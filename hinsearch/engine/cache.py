@@ -8,6 +8,7 @@ import hashlib
 import json
 import mmap
 import os
+import random
 import secrets
 import threading
 import time
@@ -16,6 +17,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
+from zlib import crc32
 
 import numpy as np
 import platformdirs
@@ -29,9 +31,10 @@ Value = TypeVar("Value")
 # Raise this when the meaning of any entry changes.
 VERSION = 1
 ALIGNMENT = 64
+MOST_ENTRIES = 20_000
 # Each mapping holds a file open, so small entries are read instead.
 LEAST_MAPPED_BYTES = 2**20
-# A finished entry gets this time of modification. Any later write replaces it, which reveals damage without a checksum.
+# A finished entry gets this time of modification. Any later write replaces it, which reveals damage at no cost.
 SEAL_NS = 10**18
 ABANDONED_AFTER_SECONDS = 3600
 
@@ -89,28 +92,36 @@ class Cache:
 
     def _write(self, path: Path, arrays: Arrays) -> None:
         layout, size = {}, 0
+        body: list[bytes | memoryview] = []
         for name, array in arrays.items():
             layout[name] = (array.dtype.str, array.shape, size)
-            size += _aligned(array.nbytes)
+            body += [array.data, bytes(_padding(array.nbytes))]
+            size += array.nbytes + _padding(array.nbytes)
         if size > self.limit:
             return
         # Entries hold the names of nodes, so only their owner may read them.
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._make_room(size)
-        header = json.dumps({"size": size, "arrays": layout}).encode() + b"\n"
+        # Listing the folder is slow, so it is done at random, about once for each 200th of the limit that is written.
+        if random.SystemRandom().random() < 200 * self._charge(size) / self.limit:
+            self._make_room(size)
+        # A power cut must not leave a sealed entry without its contents. A checksum is cheaper for small ones.
+        checksum = crc32(b"".join(body)) if size < LEAST_MAPPED_BYTES else None
+        header = json.dumps({"size": size, "checksum": checksum, "arrays": layout}).encode() + b"\n"
         draft = path.with_suffix(f".{secrets.token_hex(4)}.hindraft")
         try:
             draft.touch(mode=0o600)
             with draft.open("wb") as file:
-                for part in (header, *(array.data for array in arrays.values())):
-                    written = file.write(part)
-                    file.write(bytes(_aligned(written) - written))
-                file.flush()
-                os.fsync(file.fileno())
+                file.writelines([header, bytes(_padding(len(header))), *body])
+                if checksum is None:
+                    file.flush()
+                    os.fsync(file.fileno())
             os.utime(draft, ns=(time.time_ns(), SEAL_NS))
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+    def _charge(self, size: int) -> float:
+        return max(size, self.limit / MOST_ENTRIES)
 
     def _make_room(self, size: int) -> None:
         """Evict the entries that were used longest ago. A process that has one mapped keeps it."""
@@ -122,9 +133,10 @@ class Cache:
                     entries.append((status.st_atime, status.st_size, entry.path))
                 elif entry.name.endswith(".hindraft") and time.time() - status.st_ctime > ABANDONED_AFTER_SECONDS:
                     Path(entry.path).unlink()
+        room = 0.9 * self.limit - size
         for _, entry_size, path in sorted(entries, reverse=True):
-            size += entry_size
-            if size > self.limit:
+            room -= self._charge(entry_size)
+            if room < 0:
                 Path(path).unlink(missing_ok=True)
 
 
@@ -137,27 +149,27 @@ def digest(*parts: object) -> str:
     return hashed.hexdigest()
 
 
-def _aligned(size: int) -> int:
-    return -(-size // ALIGNMENT) * ALIGNMENT
+def _padding(size: int) -> int:
+    return -size % ALIGNMENT
 
 
 def _read(path: Path) -> Arrays | None:
+    """The entry's arrays, or None if it is missing or damaged."""
     try:
         with path.open("rb") as file:
-            status = os.fstat(file.fileno())
-            if status.st_mtime_ns != SEAL_NS:
+            status, header = os.fstat(file.fileno()), json.loads(file.readline(2**16))
+            start = file.tell() + _padding(file.tell())
+            if status.st_mtime_ns != SEAL_NS or status.st_size != start + header["size"]:
                 return None
-            header = json.loads(file.readline())
-            start = _aligned(file.tell())
-            if status.st_size != start + header["size"]:
-                return None
-            file.seek(0)
-            small = status.st_size < LEAST_MAPPED_BYTES
-            buffer = file.read() if small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            if header["checksum"] is None:
+                body = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[start:]
+            else:
+                file.seek(start)
+                body = memoryview(file.read())
+                if crc32(body) != header["checksum"]:
+                    return None
         with suppress(OSError):
             os.utime(path, ns=(time.time_ns(), SEAL_NS))
-        return {
-            name: np.ndarray(shape, dtype, buffer, start + at) for name, (dtype, shape, at) in header["arrays"].items()
-        }
+        return {name: np.ndarray(shape, dtype, body, at) for name, (dtype, shape, at) in header["arrays"].items()}
     except (OSError, ValueError, KeyError, TypeError):
         return None

@@ -35,7 +35,8 @@ class Directory:
         # Memory views give Python integers several times faster than arrays do.
         self._views = {name: array.data for name, array in arrays.items()}
         self._text, self._starts = self._views["text"], self._views["starts"]
-        self.arrays = arrays
+        # Each node's id and then its name, as UTF-8, and where each of them starts.
+        self.buffers = arrays["text"], arrays["starts"]
 
     def __len__(self) -> int:
         return len(self._starts) // 2
@@ -84,7 +85,7 @@ def _build(network: Network, kind: str) -> Arrays:
             hashes["id"].append(_hashes(node_id for node_id, _ in part))
             hashes["name"].append(_hashes(fold(name or node_id) for node_id, name in part))
             advance(len(part))
-    arrays = {"text": np.frombuffer(b"".join(texts), np.uint8), "starts": np.cumsum(np.concatenate(lengths))}
+    arrays: Arrays = {"text": np.frombuffer(b"".join(texts), np.uint8), "starts": np.cumsum(np.concatenate(lengths))}
     for column, parts in hashes.items():
         values = np.concatenate(parts)
         order = np.argsort(values, kind="stable").astype(np.int32)

@@ -60,7 +60,7 @@ def _build(targets: Matrix, normaliser: Normaliser) -> Arrays:
         rows = rows[leaders]
         lengths, terms = np.diff(rows.indptr), normaliser.target_term(squares[leaders])
         block_starts = _cut_into_blocks(rows.indptr)
-        arrays = {
+        arrays: Arrays = {
             "member_starts": _starts(is_first),
             "members": members,
             "terms": terms,

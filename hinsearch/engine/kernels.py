@@ -74,8 +74,8 @@ def _segments_by_block(index: Index, features: Int32s, weights: Floats) -> tuple
             block = unsigned(index.segment_blocks[segment])
             starts[block + unsigned(2)] += 1
             bounds[block] += weights[place] * index.greatest_values[segment]
-    for block in range(2, len(starts)):
-        starts[block] += starts[block - 1]
+    for place in range(2, len(starts)):
+        starts[place] += starts[place - 1]
     segments, segment_weights = np.empty(starts[-1], np.int32), np.empty(starts[-1])
     for place, feature in enumerate(features):
         for segment in range(unsigned(index.feature_starts[feature]), unsigned(index.feature_starts[feature + 1])):
@@ -158,7 +158,7 @@ def _offer(index: Index, group: int, dot: float, term: float, heap: Heap, k: int
         return floor
     score = rounded(score)
     for node in index.members[index.member_starts[group] : index.member_starts[group + 1]]:
-        entry = (score, -np.int64(node))
+        entry = (score, -int(node))
         if score <= 0 or (len(heap) == k and entry < heap[0]):
             break
         if not len(allowed) or allowed[node]:

@@ -28,7 +28,8 @@ def _compute(chain: Chain, budget: int) -> Floats:
     """Multiply a few rows at a time or, where the chain narrows to a hub, stop there: ‖f·G‖² = f·(G·Gᵀ)·fᵀ."""
     plans: list[tuple[float, Chain, Chain]] = [(_row_work(chain).sum(), chain, [])]
     for cut in range(1, len(chain)):
-        head, gram = chain[:cut], [*chain[cut:], *chains.backwards(chain[cut:])]
+        head = chain[:cut]
+        gram: Chain = [*chain[cut:], *chains.backwards(chain[cut:])]
         if chains.fits(gram, budget):
             lookups = (chains.row_entries(head) ** 2).sum()
             plans.append((_row_work(head).sum() + chains.cost(gram) + LOOKUP_COST * lookups, head, gram))

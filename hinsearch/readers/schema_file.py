@@ -20,7 +20,11 @@ KEYS = {
         **{"source": COLUMN, "target": COLUMN, "weight": COLUMN},
     },
 }
-EXPECTED = {COLUMN: "a column name, or a number from 1", (str,): "text in quotes", (bool,): "true or false"}
+EXPECTED: dict[tuple[type, ...], str] = {
+    COLUMN: "a column name, or a number from 1",
+    (str,): "text in quotes",
+    (bool,): "true or false",
+}
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,8 @@ class SchemaFile:
         if entry["from"] == entry["to"] and "directed" not in entry:
             raise self._error(place, f"The relation {name!r} stays within one type: state directed = true or false.")
         relation = Relation(name, entry["from"], entry["to"], entry.get("directed", False), "weight" in entry)
-        columns = {key: entry.get(key, key) for key in ("source", "target")} | {"weight": entry.get("weight")}
+        columns: dict[str, Any] = {"source": "source", "target": "target", "weight": None}
+        columns |= {key: entry[key] for key in columns if key in entry}
         return EdgeSource(relation, self._table(place, entry, columns), **columns)
 
     def _table(self, place: list[str], entry: dict[str, Any], columns: dict[str, Any]) -> TableFile | None:

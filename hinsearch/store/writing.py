@@ -1,11 +1,11 @@
 """Write a new store, or change one in a single transaction."""
 
-import os
 import secrets
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import pyarrow as pa
 from sqlite_utils import Database
 
 from hinsearch.errors import StoreError
+from hinsearch.files import drafted
 from hinsearch.model.schema import NodeType, Relation
 from hinsearch.progress import working
 from hinsearch.store.contents import Contents, EdgeList
@@ -52,19 +53,12 @@ def check_destination(path: Path, replace: bool) -> None:
 
 def write_store(path: Path, contents: Contents, replace: bool) -> None:
     """Build the store under a temporary name, so that a failure leaves `path` as it was."""
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-    try:
-        with store_errors(path):
-            with closing(sqlite3.connect(draft)) as connection:
-                _fill(Database(connection, execute_plugins=False), contents)
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
-            _publish(draft, path, replace)
-    except OSError as error:
-        raise StoreError(f"Cannot write the store {path}: {error.strerror}.") from error
-    finally:
-        draft.unlink(missing_ok=True)
+    with (
+        store_errors(path),
+        drafted(path.resolve(), partial(_publish, replace=replace)) as draft,
+        closing(sqlite3.connect(draft)) as connection,
+    ):
+        _fill(Database(connection, execute_plugins=False), contents)
 
 
 def _publish(draft: Path, path: Path, replace: bool) -> None:
@@ -121,7 +115,7 @@ def create_relation(database: Database, relation: Relation, edges: EdgeList, adv
     table = edge_table(relation.name)
     ends = {"source": node_table(relation.source), "target": node_table(relation.target)}
     columns = [f"{end} INTEGER NOT NULL REFERENCES {quoted(nodes)}({KEY})" for end, nodes in ends.items()]
-    rows = {"source": edges.sources, "target": edges.targets}
+    rows: dict[str, Any] = {"source": edges.sources, "target": edges.targets}
     if relation.weighted:
         columns.append("weight REAL NOT NULL DEFAULT 1 CHECK (weight BETWEEN 0 AND 1e308)")
         rows["weight"] = edges.weights

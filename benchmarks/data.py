@@ -1,0 +1,34 @@
+"""Where benchmarks find their graphs."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import hinsearch
+from benchmarks import make_bibliography
+
+REAL = Path(os.environ.get("HINSEARCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
+# Generated graphs and stores are kept here between runs.
+WORK = Path(os.environ.get("HINSEARCH_BENCHMARKS", Path(tempfile.gettempdir(), "hinsearch-benchmarks")))
+
+
+def generated_schema(scale: float = 1.0, seed: int = 0) -> Path:
+    """The schema of a generated bibliography. Scale 1 is the large graph."""
+    schema = WORK / f"bibliography-{scale:g}-{seed}" / "schema.toml"
+    return schema if schema.exists() else make_bibliography.write(schema.parent, scale, seed)
+
+
+def store_of(schema: Path) -> Path:
+    store = WORK / f"{schema.parent.name}.hin"
+    if not store.exists():
+        WORK.mkdir(parents=True, exist_ok=True)
+        hinsearch.load(store, schema)
+    return store
+
+
+def generated_store(scale: float = 1.0, seed: int = 0) -> Path:
+    return store_of(generated_schema(scale, seed))
+
+
+def real_store(name: str) -> Path:
+    return store_of(REAL / name / "schema.toml")

@@ -1,0 +1,1 @@
+"""Speed beside the peers, with equal results asserted. Run `python -m benchmarks.speed --help`."""

@@ -1,0 +1,74 @@
+"""Whole commands, as a user waits for them: loading, first queries, and a query on a built cache."""
+
+import tempfile
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import data
+from benchmarks.timing import duration, timed_process
+from hinsearch.memory import format_size
+
+LOAD_HEADER = ["Rows", "hinsearch load", "Peak memory", "sqlite-utils insert, scaled from a sample", "Peer / hinsearch"]
+COLD_HEADER = ["Step", "Scale 0.1", "Scale 1", "Growth", "Peak memory at scale 1"]
+WARM_HEADER = ["Path", "Author", "Large graph", "dblp-4area", "Ratio"]
+SAMPLE_EVERY = 10
+REPEATS = 9
+PYTHON_QUERY = "import hinsearch, sys; hinsearch.open(sys.argv[1]).similar('author:1', 'APVPA')"
+
+
+def load_rows(schema: Path) -> Iterator[list[str]]:
+    with tempfile.TemporaryDirectory() as folder:
+        ours, peak = timed_process("-m", "hinsearch", "load", f"{folder}/graph.hin", schema)
+        theirs = rows = 0
+        start_up, _ = timed_process("-m", "sqlite_utils", "--version")
+        for table in schema.parent.glob("*.tsv"):
+            with table.open() as lines, Path(folder, table.name).open("w") as sample:
+                rows += sum(1 for _ in lines) - 1
+                lines.seek(0)
+                sample.writelines(islice(lines, 0, None, SAMPLE_EVERY))
+            command = ["insert", f"{folder}/peer.db", table.stem, sample.name, "--tsv", "--no-detect-types", "--silent"]
+            theirs += (timed_process("-m", "sqlite_utils", *command)[0] - start_up) * SAMPLE_EVERY
+    yield [f"{rows:,}", duration(ours), format_size(peak), duration(theirs), f"{theirs / ours:.1f}×"]
+
+
+def cold_rows(seed: int) -> Iterator[list[str]]:
+    small, large = (dict(_cold_steps(data.generated_schema(scale, seed))) for scale in (0.1, 1))
+    for step, (seconds, peak) in large.items():
+        yield [step, duration(small[step][0]), duration(seconds), f"{seconds / small[step][0]:.1f}×", format_size(peak)]
+
+
+def _cold_steps(schema: Path) -> Iterator[tuple[str, tuple[float, float]]]:
+    with tempfile.TemporaryDirectory() as folder:
+        store, cache = f"{folder}/graph.hin", {"HINSEARCH_CACHE": f"{folder}/cache"}
+        similar = ["-m", "hinsearch", "similar", store, "author:1"]
+        steps = {
+            "`load`": ["-m", "hinsearch", "load", store, schema],
+            "First query, APVPA": [*similar, "--path", "APVPA"],
+            "First query on a new path, APTPA": [*similar, "--path", "APTPA"],
+            "First query on APVPAPVPA, whose half does not fit": [*similar, "--path", "APVPAPVPA"],
+            "The next on APVPAPVPA": [*similar, "--path", "APVPAPVPA"],
+            "First `simrank` on the whole graph": [*similar, "--measure", "simrank"],
+            "`join` of all authors on APVPA, to Parquet": [
+                *("-m", "hinsearch", "join", store, "--path", "APVPA", "-o", f"{folder}/all.parquet")
+            ],
+        }
+        for step, command in steps.items():
+            yield step, timed_process(*command, environment=cache)
+        fresh = {**cache, "NUMBA_CACHE_DIR": f"{folder}/compiled"}
+        for step in ("First Python query after an install, which compiles", "First query of a later Python process"):
+            yield step, timed_process("-c", PYTHON_QUERY, store, environment=fresh)
+
+
+def warm_rows(store: Path, authors: dict[str, str]) -> Iterator[list[str]]:
+    for path in ("APVPA", "APTPA"):
+        for kind, author in authors.items():
+            queries = [(store, author), (data.real_store("dblp-4area"), "Christos Faloutsos")]
+            runs = [
+                [timed_process("-m", "hinsearch", "similar", *q, "--path", path)[0] for q in queries]
+                for _ in range(REPEATS)
+            ]
+            large, small = np.median(runs, axis=0)
+            yield [path, kind, duration(large), duration(small), f"{large / small:.2f}"]

@@ -1,0 +1,145 @@
+"""`join`: the top k of every node, or of many."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from hinsearch import memory
+from hinsearch.api.base import GraphBase, consistent, positive, several
+from hinsearch.api.nodes import NodeName, resolve
+from hinsearch.api.plans import Conditions, Paths, allowed_by, parsed, plan_for, settings_of, weighted_paths
+from hinsearch.api.results import Table
+from hinsearch.bulk.job import PAIR, Job, Pairs
+from hinsearch.engine.cache import digest
+from hinsearch.engine.directory import directory_of
+from hinsearch.engine.network import Network
+from hinsearch.engine.sparse import Integers
+from hinsearch.errors import QueryError, import_extra
+from hinsearch.progress import working
+from hinsearch.store.layout import FilePath
+
+if TYPE_CHECKING:
+    import pyarrow
+
+BYTES_PER_ROW = 120
+
+
+class Pair(NamedTuple):
+    source: str
+    target: str
+    rank: int
+    score: float
+
+
+class Written(NamedTuple):
+    file: str
+    sources: int
+    rows: int
+
+
+class PairTable(Table[Pair]):
+    """Ranked pairs with their nodes as `type:id`. They are held in `arrow`, and become tuples only when read."""
+
+    def __init__(self, arrow: "pyarrow.Table", notes: Sequence[str] = ()) -> None:
+        super().__init__(Pair._fields, _ArrowRows(arrow), notes)
+        self.arrow = arrow
+
+    def to_pandas(self) -> Any:
+        import_extra("pandas", "pandas")
+        return self.arrow.to_pandas()
+
+
+class _ArrowRows(Sequence[Pair]):
+    def __init__(self, arrow: "pyarrow.Table") -> None:
+        self._arrow = arrow
+
+    def __len__(self) -> int:
+        return len(self._arrow)
+
+    def __iter__(self) -> Iterator[Pair]:
+        for batch in self._arrow.to_batches(10_000):
+            yield from map(Pair, *(column.to_pylist() for column in batch.columns))
+
+    def __getitem__(self, place: Any) -> Any:
+        chosen = range(len(self))[place]
+        rows = list(_ArrowRows(self._arrow.take(np.array(chosen, int, ndmin=1))))
+        return rows if isinstance(place, slice) else rows[0]
+
+
+class Joining(GraphBase):
+    @consistent
+    def join(
+        self,
+        path: Paths = None,
+        *,
+        measure: str | None = None,
+        k: int = 10,
+        nodes: NodeName | Sequence[NodeName] | None = None,
+        type: str | None = None,
+        to: str | None = None,
+        where: Conditions = None,
+        tolerance: float = 0.001,
+        output: FilePath | None = None,
+        threads: int | None = None,
+        scheduler: str | None = None,
+    ) -> PairTable | Table[Written]:
+        """The k most similar nodes of each node, as `similar` would rank them with the same options.
+
+        nodes: the sources. By default all nodes of the path's first type or, without a path, of `type`.
+        output: a .tsv, .csv or .parquet file to stream to. The same call resumes an interrupted one.
+            Without it, the pairs are returned.
+        threads: by default one for each core.
+        scheduler: the address of a Dask scheduler, whose workers then do the scoring.
+        """
+        from hinsearch.bulk import pair_files, spool
+
+        network, paths = self._network(), weighted_paths(path)
+        if output is not None:
+            pair_files.check_output(Path(output), self._store.path)
+        kind = network.schema.type_named(type) if type else parsed(network, paths[0][0]).source if paths else None
+        kind, sources = _sources(network, kind, nodes)
+        plan = plan_for(network, kind, paths, to, measure, settings_of(tolerance, True))
+        k = min(positive("k", k), len(directory_of(network, plan.target)) + 1)
+        job = Job(plan.scorer, k, allowed_by(network, plan.target, where), kind == plan.target)
+        chunks, threads = job.chunks(sources), None if threads is None else positive("threads", threads)
+        if output is None:
+            memory.require(len(sources) * k * BYTES_PER_ROW, "Holding this join", "Write it to a file", network.budget)
+            pairs = np.concatenate([np.empty(0, PAIR), *_run(job, chunks, 0, threads, scheduler)])
+            return PairTable(pair_files.labelled(network, kind, plan.target, pairs), plan.notes)
+        versions = list(map(network.snapshot.version, network.snapshot.versions))
+        question = (kind, plan.target, plan.measure, plan.used, tolerance, k, job.allowed, sources, len(chunks))
+        with spool.spool_for(Path(output), digest(versions, *question)) as finished:
+            for pairs in _run(job, chunks, finished.resumed_chunks, threads, scheduler):
+                finished.append(pairs)
+            tables = (pair_files.labelled(network, kind, plan.target, pairs) for pairs in finished)
+            with working(f"Writing {output}"):
+                pair_files.write_pairs(Path(output), tables)
+            written = Written(str(output), len(sources), finished.rows())
+        resumed = sum(map(len, chunks[: finished.resumed_chunks]))
+        notes = [f"Resumed after {resumed:,} of {len(sources):,} sources."] * bool(resumed)
+        return Table(Written._fields, [written], [*plan.notes, *notes])
+
+
+def _sources(network: Network, kind: str | None, nodes: NodeName | Sequence[NodeName] | None) -> tuple[str, Integers]:
+    """The type of the sources, and their positions, each once."""
+    places = list(dict.fromkeys(resolve(network, node, kind) for node in several(nodes)))
+    if not (kind := kind or (places[0].type if places else None)):
+        raise QueryError("Say which nodes to join: give a path, a type or some nodes.")
+    if stray := next((place.type for place in places if place.type != kind), None):
+        raise QueryError(f"The nodes of a join must all be of type {kind}, and one is of type {stray}.")
+    size = len(directory_of(network, kind))
+    return kind, np.arange(size) if nodes is None else np.array([place.position for place in places], int)
+
+
+def _run(job: Job, chunks: list[Integers], done: int, threads: int | None, scheduler: str | None) -> Iterator[Pairs]:
+    from hinsearch.bulk.runners import on_cluster, on_threads
+
+    results = on_cluster(job, chunks[done:], scheduler) if scheduler else on_threads(job, chunks[done:], threads)
+    with closing(results), working("Joining", len(chunks)) as advance:
+        advance(done)
+        for pairs in results:
+            yield pairs
+            advance(1)

@@ -1,0 +1,47 @@
+"""A join, cut into chunks that any thread or worker can run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hinsearch.engine.scorer import Scorer
+from hinsearch.engine.sparse import Integers, Mask, spans
+
+# Nodes are positions within their types.
+PAIR = np.dtype([("source", np.int32), ("target", np.int32), ("rank", np.int32), ("score", np.float64)])
+Pairs = NDArray[np.void]
+
+LEAST_CHUNKS = 32
+MOST_ROWS_PER_CHUNK = 20_000
+# Where each source takes milliseconds, smaller chunks keep progress and interruption prompt.
+MOST_SLOW_SOURCES_PER_CHUNK = 32
+
+
+@dataclass(frozen=True)
+class Job:
+    scorer: Scorer
+    k: int
+    allowed: Mask | None
+    # Whether sources and targets are of one type, so that each source must be left out of its own results.
+    same_type: bool
+
+    def chunks(self, sources: Integers) -> list[Integers]:
+        """They do not depend on the threads or workers, so a join can resume on others."""
+        most = MOST_ROWS_PER_CHUNK // self.k if self.scorer.prunes else MOST_SLOW_SOURCES_PER_CHUNK
+        size = max(1, min(most, len(sources) // LEAST_CHUNKS))
+        return [sources[first : first + size] for first in range(0, len(sources), size)]
+
+    def run(self, sources: Integers) -> Pairs:
+        top = self.scorer.top_of_each(sources, self.k + self.same_type, self.allowed)
+        owners = np.repeat(np.arange(len(sources)), top.counts)
+        others = np.flatnonzero((top.nodes != sources[owners]) | (not self.same_type))
+        counts = np.bincount(owners[others], minlength=len(sources))
+        pairs = np.empty(len(others), PAIR)
+        pairs["source"], pairs["target"], pairs["score"] = (
+            sources[owners[others]],
+            top.nodes[others],
+            top.scores[others],
+        )
+        pairs["rank"] = spans(np.ones_like(counts), counts)
+        return pairs[pairs["rank"] <= self.k]

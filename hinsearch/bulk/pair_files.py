@@ -1,0 +1,78 @@
+"""Ranked pairs as Arrow tables and as files, with the columns source, target, rank and score."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hinsearch.bulk.job import Pairs
+from hinsearch.engine.directory import directory_of
+from hinsearch.engine.network import Network
+from hinsearch.engine.sparse import Integers
+from hinsearch.errors import QueryError
+from hinsearch.files import drafted
+
+SCHEMA = pa.schema(
+    {"source": pa.large_string(), "target": pa.large_string(), "rank": pa.int32(), "score": pa.float64()}
+)
+DELIMITERS = {".csv": ",", ".tsv": "\t"}
+ROWS_PER_GROUP = 500_000
+
+
+def labelled(network: Network, source: str, target: str, pairs: Pairs) -> pa.Table:
+    """Pairs between two types, with their nodes as `type:id`."""
+    nodes = [_keys(network, source, pairs["source"]), _keys(network, target, pairs["target"])]
+    return pa.table([*nodes, *(np.ascontiguousarray(pairs[column]) for column in ("rank", "score"))], schema=SCHEMA)
+
+
+def _keys(network: Network, kind: str, positions: Integers) -> pa.Array:
+    text, starts = directory_of(network, kind).buffers
+    ids_and_names = pa.LargeStringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts), pa.py_buffer(text))
+    return pc.binary_replace_slice(ids_and_names.take(2 * positions.astype(np.int64)), 0, 0, f"{kind}:")
+
+
+def check_output(path: Path, store: Path) -> None:
+    if path.suffix.lower() not in (*DELIMITERS, ".parquet"):
+        raise QueryError(f"Cannot tell the format of {path}. End its name with .tsv, .csv or .parquet.")
+    if not path.parent.is_dir():
+        raise QueryError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    if path.is_dir() or (path.exists() and path.samefile(store)):
+        raise QueryError(f"Cannot write {path}: it is a folder, or the store itself.")
+
+
+def write_pairs(path: Path, tables: Iterable[pa.Table]) -> None:
+    """Write in the format of the suffix. The file appears only when it is whole."""
+    with drafted(path) as draft:
+        if delimiter := DELIMITERS.get(path.suffix.lower()):
+            _write_text(draft, tables, delimiter)
+        else:
+            _write_parquet(draft, tables)
+
+
+def _write_text(path: Path, tables: Iterable[pa.Table], delimiter: str) -> None:
+    from pyarrow import csv
+
+    special = f'["\r\n{re.escape(delimiter)}]'
+    with path.open("wb") as file:
+        file.write(f"{delimiter.join(SCHEMA.names)}\n".encode())
+        for table in tables:
+            # Arrow quotes every text or none, and plain ids are easier on line tools.
+            quote = any(pc.any(pc.match_substring_regex(column, special)).as_py() for column in table.columns[:2])
+            style = "needed" if quote else "none"
+            csv.write_csv(table, file, csv.WriteOptions(include_header=False, delimiter=delimiter, quoting_style=style))
+
+
+def _write_parquet(path: Path, tables: Iterable[pa.Table]) -> None:
+    from pyarrow import parquet
+
+    with parquet.ParquetWriter(path, SCHEMA) as writer:
+        group = SCHEMA.empty_table()
+        for table in tables:
+            group = pa.concat_tables([group, table])
+            if len(group) >= ROWS_PER_GROUP:
+                writer.write_table(group)
+                group = SCHEMA.empty_table()
+        writer.write_table(group)
