@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
 import hinsearch
@@ -21,6 +22,7 @@ def rows(store: Path, seed: int) -> Iterator[list[object]]:
     with hinsearch.open(store) as ours:
         for path, count in SOURCES.items():
             left, right, _ = graph.factors(path, "hetesim")
+            left, right = sparse.csr_matrix(left), sparse.csr_matrix(right)
             authors = graph.authors("typical", count, seed)
             nodes = [f"author:{graph.ids[author]}" for author in authors]
             ours.join(path, measure="hetesim", nodes=nodes[:100])

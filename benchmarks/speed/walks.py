@@ -59,7 +59,8 @@ def large_rows(store: Path, seed: int) -> Iterator[list[str]]:
     writes, published_in, mentions = (graph.matrices[name] for name in ("writes", "published_in", "mentions"))
     papers = sparse.hstack([writes.T, published_in, mentions], format="csr")
     whole = sparse.block_array([[None, papers], [papers.T, None]], format="csr")
-    one_product = np.median([timed(whole.dot, np.ones(whole.shape[0]))[0] for _ in range(9)])
+    whole.indices, whole.indptr = sparse.safely_cast_index_arrays(whole)
+    ones = np.ones(whole.shape[0])
     with hinsearch.open(store) as ours:
         for measure, path in (("simrank", None), ("simrank", "APVPA"), ("ppr", None)):
             for kind in ("typical", "prolific"):

@@ -22,7 +22,7 @@ class GraphBase:
     def __init__(self, store: FilePath, *, memory: str | int | None = None, one_shot: bool = False) -> None:
         self._memory = None if memory is None else memory_module.parse_size(memory)
         self._compiled = not one_shot
-        self._store, self._cache = Store(store), Cache()
+        self._store, self._cache = Store(store), Cache(preload=not one_shot)
         self._view: Network | None = None
 
     def _network(self) -> Network:

@@ -1,12 +1,16 @@
 """Graph: an open store, with a method for each command."""
 
+from hinsearch.api.aligning import Aligning
 from hinsearch.api.browsing import Browsing
+from hinsearch.api.changing import Changing
+from hinsearch.api.evaluating import Evaluating
+from hinsearch.api.explaining import Explaining
 from hinsearch.api.joining import Joining
 from hinsearch.api.searching import Searching
 from hinsearch.store.layout import FilePath
 
 
-class Graph(Browsing, Searching, Joining):
+class Graph(Browsing, Searching, Explaining, Joining, Changing, Aligning, Evaluating):
     """An open store. Threads may share it, and each call sees the changes that were made before it."""
 
 

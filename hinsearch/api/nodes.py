@@ -46,7 +46,7 @@ def resolve(network: Network, node: NodeName, preferred: str | None = None) -> P
     text = f"{node.type}:{node.id}" if hasattr(node, "id") and hasattr(node, "type") else str(node)
     types = network.schema.types
     prefix, _, rest = text.partition(":")
-    kind = next((kind for kind in types if kind.lower() == prefix.lower()), None) if rest else None
+    kind = network.schema.types_by_lower.get(prefix.lower()) if rest else None
     found = (_with_id(network, rest, [kind]) or _with_name(network, rest, [kind])) if kind else []
     if not found and preferred:
         found = _with_name(network, text, [preferred])

@@ -4,7 +4,19 @@ from typing import Any
 
 import click
 
-from hinsearch.cli import browsing, demo, joining, loading, searching
+from hinsearch.cli import (
+    aligning,
+    browsing,
+    changing,
+    demo,
+    drafting,
+    evaluating,
+    explaining,
+    joining,
+    loading,
+    searching,
+    serving,
+)
 from hinsearch.errors import HinsearchError
 from hinsearch.text import for_terminal
 
@@ -29,12 +41,18 @@ class Commands(click.Group):
     cls=Commands,
     commands=[
         demo.demo,
+        *drafting.COMMANDS,
         loading.load,
+        *changing.COMMANDS,
         browsing.info,
         browsing.find,
         browsing.paths,
         searching.similar,
+        *explaining.COMMANDS,
         joining.join,
+        *aligning.COMMANDS,
+        evaluating.evaluate,
+        *serving.COMMANDS,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )

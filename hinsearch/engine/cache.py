@@ -29,7 +29,7 @@ Arrays = dict[str, NDArray[Any]]
 Value = TypeVar("Value")
 
 # Raise this when the meaning of any entry changes.
-VERSION = 1
+VERSION = 2
 ALIGNMENT = 64
 MOST_ENTRIES = 20_000
 # Each mapping holds a file open, so small entries are read instead.
@@ -66,7 +66,9 @@ class Memo:
 
 
 class Cache:
-    def __init__(self) -> None:
+    def __init__(self, preload: bool = False) -> None:
+        """With `preload`, entries are paged in whole when they are opened, so that no later query waits for a page."""
+        self._preload = preload
         self.folder = Path(os.environ.get("HINSEARCH_CACHE") or platformdirs.user_cache_dir("hinsearch"))
         self.limit = parse_size(os.environ.get("HINSEARCH_CACHE_SIZE") or "20GB")
         self._open = Memo(200)
@@ -80,7 +82,7 @@ class Cache:
 
     def _read_or_build(self, key: str, build: Callable[[], Arrays]) -> Arrays:
         path = self.folder / f"{digest(VERSION, key)}.hincache"
-        if (kept := _read(path)) is not None:
+        if (kept := _read(path, self._preload)) is not None:
             return kept
         built = {name: np.require(array, requirements="C").view() for name, array in build().items()}
         for array in built.values():
@@ -88,7 +90,7 @@ class Cache:
         # Without room or the right to write, the arrays serve this process from memory.
         with suppress(OSError):
             self._write(path, built)
-        return _read(path) or built
+        return _read(path, self._preload) or built
 
     def _write(self, path: Path, arrays: Arrays) -> None:
         layout, size = {}, 0
@@ -153,7 +155,7 @@ def _padding(size: int) -> int:
     return -size % ALIGNMENT
 
 
-def _read(path: Path) -> Arrays | None:
+def _read(path: Path, preload: bool) -> Arrays | None:
     """The entry's arrays, or None if it is missing or damaged."""
     try:
         with path.open("rb") as file:
@@ -163,6 +165,8 @@ def _read(path: Path) -> Arrays | None:
                 return None
             if header["checksum"] is None:
                 body = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[start:]
+                if preload:
+                    np.frombuffer(body, np.uint8)[:: mmap.PAGESIZE].max()
             else:
                 file.seek(start)
                 body = memoryview(file.read())

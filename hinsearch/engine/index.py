@@ -15,11 +15,13 @@ from hinsearch.engine.matrix import Matrix, scale_rows
 from hinsearch.engine.sparse import Floats, Integers, Mask, reduce_rows
 from hinsearch.progress import working
 
-BLOCK_GROUPS = 4096
-BLOCK_ENTRIES = 2**18
-LEAST_BLOCKS = 16
+BLOCK_GROUPS = 16384
+BLOCK_ENTRIES = 2**20
+LEAST_BLOCKS = 8
+LENGTH_CLASS_RATIO = 3
 
 Int32s = NDArray[np.int32]
+Offsets = NDArray[np.uint16]
 
 
 class Index(NamedTuple):
@@ -39,12 +41,12 @@ class Index(NamedTuple):
     segment_starts: Int32s
     greatest_values: Floats
     # By entry: its group's place in the block, and its value.
-    offsets: NDArray[np.uint16]
+    offsets: Offsets
     values: Floats
 
 
 def index_of(targets: Matrix, normaliser: Normaliser) -> Index:
-    key = digest("index", normaliser.name, targets.key)
+    key = digest("index", BLOCK_GROUPS, BLOCK_ENTRIES, LEAST_BLOCKS, normaliser.name, targets.key)
     return Index(**targets.cache.arrays(key, lambda: _build(targets, normaliser)))
 
 
@@ -53,8 +55,8 @@ def _build(targets: Matrix, normaliser: Normaliser) -> Arrays:
     with working("Indexing the path"):
         rows = scale_rows(targets.scipy(), normaliser.scale(squares))
         norms = np.sqrt(squares) * normaliser.scale(squares)
-        # Where all norms are 1 they bound nothing, and rows that share their strongest feature are alike instead.
-        likeness = _strongest_features(rows) if normaliser is Normaliser.COSINE else norms
+        # Where all norms are 1 they bound nothing, and the rows' shapes say more.
+        likeness = _shapes(rows) if normaliser is Normaliser.COSINE else norms
         members, is_first = _sort_into_groups(rows, likeness)
         leaders = members[is_first]
         rows = rows[leaders]
@@ -73,9 +75,12 @@ def _build(targets: Matrix, normaliser: Normaliser) -> Arrays:
         return arrays | _segments(rows, block_starts)
 
 
-def _strongest_features(rows: Any) -> Integers:
-    greatest = np.repeat(reduce_rows(np.maximum, rows.data, rows.indptr), np.diff(rows.indptr))
-    return reduce_rows(np.maximum, rows.indices * (rows.data == greatest), rows.indptr)
+def _shapes(rows: Any) -> Integers:
+    """A number for each row that sorts by its rough length, and then by its strongest feature."""
+    lengths = np.diff(rows.indptr)
+    greatest = np.repeat(reduce_rows(np.maximum, rows.data, rows.indptr), lengths)
+    strongest = reduce_rows(np.maximum, rows.indices * (rows.data == greatest), rows.indptr)
+    return (np.log1p(lengths) / np.log(LENGTH_CLASS_RATIO)).astype(np.int64) * rows.shape[1] + strongest
 
 
 def _sort_into_groups(rows: Any, likeness: NDArray[Any]) -> tuple[Int32s, Mask]:

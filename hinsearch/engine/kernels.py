@@ -8,9 +8,9 @@ import heapq
 import numpy as np
 
 from hinsearch.engine import order
-from hinsearch.engine.index import BLOCK_GROUPS, Index, Int32s
+from hinsearch.engine.index import BLOCK_GROUPS, Index, Int32s, Offsets
 from hinsearch.engine.sparse import Floats, Integers, Mask, Rows
-from hinsearch.jit import kernel
+from hinsearch.jit import kernel, prefetch
 
 # A node's score and its negated position: the heap's least is then the last in the order of results.
 Heap = list[tuple[float, int]]
@@ -18,7 +18,9 @@ Heap = list[tuple[float, int]]
 SAFE_MARGIN = order.SAFE_MARGIN
 SCAN_WIDTH = 64
 # A block with fewer entries than its size over this is read by its entries, and any other from end to end.
-SPARSE_BLOCK = 8
+SPARSE_BLOCK = 6
+LOOK_AHEAD = 4
+PREFETCHED_ENTRIES = 128
 
 rounded = kernel(order.rounded)
 unsigned = np.uint64
@@ -31,12 +33,13 @@ def search(
     """The k best targets of each source. An empty `allowed` allows all."""
     counts = np.empty(len(sources), np.int64)
     nodes, scores = np.empty(len(sources) * k, np.int64), np.empty(len(sources) * k)
-    sums = np.zeros(BLOCK_GROUPS + SCAN_WIDTH)
+    room = min(BLOCK_GROUPS, len(index.terms)) + SCAN_WIDTH
+    sums, found = np.zeros(room), np.empty(room, np.int32)
     filled = 0
     for place, source in enumerate(sources):
         first, end = queries.starts[source], queries.starts[source + 1]
         features, weights = queries.columns[first:end], queries.values[first:end]
-        heap = _search_one(index, features, weights, source_terms[source], k, allowed, sums)
+        heap = _search_one(index, features, weights, source_terms[source], k, allowed, sums, found)
         counts[place] = len(heap)
         filled += len(heap)
         for back in range(1, len(heap) + 1):
@@ -47,9 +50,10 @@ def search(
 
 @kernel
 def _search_one(
-    index: Index, features: Int32s, weights: Floats, term: float, k: int, allowed: Mask, sums: Floats
+    index: Index, features: Int32s, weights: Floats, term: float, k: int, allowed: Mask, sums: Floats, found: Int32s
 ) -> Heap:
     """Visit the blocks by their bounds, best first, until no block could hold a score as high as the k-th."""
+    block_starts, least_terms, offsets, values = index.block_starts, index.least_terms, index.offsets, index.values
     starts, segments, segment_weights, bounds = _segments_by_block(index, features, weights)
     _tighten(bounds, index, weights, term)
     heap = [(0.0, 0) for _ in range(0)]
@@ -58,15 +62,21 @@ def _search_one(
     heapq.heapify(blocks)
     while blocks and -blocks[0][0] >= floor:
         block = heapq.heappop(blocks)[1]
-        own = segments[starts[block] : starts[block + 1]]
-        entries = _accumulate(index, own, segment_weights[starts[block] : starts[block + 1]], sums)
-        floor = _collect(index, block, own, entries, sums, term, heap, k, allowed, floor)
+        own, own_weights = segments[starts[block] : starts[block + 1]], segment_weights[starts[block] :]
+        entries = _accumulate(own, own_weights, offsets, values, sums)
+        size, least_sum = block_starts[block + 1] - block_starts[block], floor * (term + least_terms[block])
+        if entries * SPARSE_BLOCK < size:
+            count = _sift_entries(own, offsets, sums, least_sum, found)
+        else:
+            count = _sift_block(size, sums, least_sum, found)
+        if count:
+            floor = _offer(index, block_starts[block], found[:count], sums, term, heap, k, allowed, floor)
     return heap
 
 
 @kernel
 def _segments_by_block(index: Index, features: Int32s, weights: Floats) -> tuple[Integers, Int32s, Floats, Floats]:
-    """The query's segments and their weights, sorted by block, and a bound on each block's dot products."""
+    """The entry ranges and weights of the query's segments, sorted by block, and a bound on each block's dots."""
     bounds = np.zeros(len(index.least_terms))
     starts = np.zeros(len(bounds) + 2, np.int64)
     for place, feature in enumerate(features):
@@ -76,11 +86,12 @@ def _segments_by_block(index: Index, features: Int32s, weights: Floats) -> tuple
             bounds[block] += weights[place] * index.greatest_values[segment]
     for place in range(2, len(starts)):
         starts[place] += starts[place - 1]
-    segments, segment_weights = np.empty(starts[-1], np.int32), np.empty(starts[-1])
+    segments, segment_weights = np.empty((starts[-1], 2), np.int32), np.empty(starts[-1])
     for place, feature in enumerate(features):
         for segment in range(unsigned(index.feature_starts[feature]), unsigned(index.feature_starts[feature + 1])):
             cursor = unsigned(index.segment_blocks[segment] + 1)
-            segments[unsigned(starts[cursor])] = segment
+            segments[unsigned(starts[cursor]), 0] = index.segment_starts[segment]
+            segments[unsigned(starts[cursor]), 1] = index.segment_starts[segment + unsigned(1)]
             segment_weights[unsigned(starts[cursor])] = weights[place]
             starts[cursor] += 1
     return starts, segments, segment_weights, bounds
@@ -103,69 +114,96 @@ def _tighten(bounds: Floats, index: Index, weights: Floats, term: float) -> None
 
 
 @kernel
-def _accumulate(index: Index, segments: Int32s, weights: Floats, sums: Floats) -> int:
-    offsets, values = index.offsets, index.values
+def _accumulate(segments: Int32s, weights: Floats, offsets: Offsets, values: Floats, sums: Floats) -> int:
+    """Add up a block's dot products, and return the number of entries."""
     entries = 0
-    for place, segment in enumerate(segments):
-        first, end, weight = index.segment_starts[segment], index.segment_starts[segment + 1], weights[place]
-        entries += end - first
-        for entry in range(unsigned(first), unsigned(end)):
-            sums[offsets[entry]] += weight * values[entry]
+    for place in range(-LOOK_AHEAD, len(segments)):
+        # Segments are short and far apart, so the processor cannot foresee them by itself.
+        if place + LOOK_AHEAD < len(segments):
+            first, end = segments[place + LOOK_AHEAD, 0], segments[place + LOOK_AHEAD, 1]
+            for entry in range(first, min(end + 7, first + PREFETCHED_ENTRIES), 8):
+                prefetch(values, entry)
+            for entry in range(first, min(end + 31, first + PREFETCHED_ENTRIES), 32):
+                prefetch(offsets, entry)
+        if place >= 0:
+            first, end, weight = segments[place, 0], segments[place, 1], weights[place]
+            entries += end - first
+            for at in range(unsigned(first), unsigned(end)):
+                sums[offsets[at]] += weight * values[at]
     return entries
 
 
 @kernel
-def _collect(
-    index: Index,
-    block: int,
-    segments: Int32s,
-    entries: int,
-    sums: Floats,
-    term: float,
-    heap: Heap,
-    k: int,
-    allowed: Mask,
-    floor: float,
-) -> float:
-    """Offer a block's groups to the heap, and clear their sums. Returns the new floor, under which nothing matters."""
-    first_group, least_term = index.block_starts[block], term + index.least_terms[block]
-    size = index.block_starts[block + 1] - first_group
-    if entries * SPARSE_BLOCK < size:
-        for segment in segments:
-            for entry in range(unsigned(index.segment_starts[segment]), unsigned(index.segment_starts[segment + 1])):
-                offset = index.offsets[entry]
-                if sums[offset] > floor * least_term:
-                    floor = _offer(index, first_group + offset, sums[offset], term, heap, k, allowed, floor)
-                sums[offset] = 0.0
-        return floor
+def _sift_entries(segments: Int32s, offsets: Offsets, sums: Floats, least_sum: float, found: Int32s) -> int:
+    """List the groups whose sums pass `least_sum`, and clear the others. A listed sum is negated, to be listed once."""
+    count = 0
+    for place in range(len(segments)):
+        for entry in range(unsigned(segments[place, 0]), unsigned(segments[place, 1])):
+            offset = offsets[entry]
+            total = sums[offset]
+            found[unsigned(count)] = offset
+            count += total > least_sum
+            sums[offset] = -total if total > least_sum else min(total, 0.0)
+    return count
+
+
+@kernel
+def _sift_block(size: int, sums: Floats, least_sum: float, found: Int32s) -> int:
+    """The same, for a block in which many groups have a sum. The inner loops become vector instructions."""
+    count = 0
     for start in range(0, size, SCAN_WIDTH):
-        least_sum, promising = floor * least_term, 0
+        passing = 0
         for lane in range(SCAN_WIDTH):
-            promising += sums[unsigned(start + lane)] > least_sum
-        if promising:
+            total = sums[unsigned(start + lane)]
+            passing += total > least_sum
+            sums[unsigned(start + lane)] = -total if total > least_sum else 0.0
+        if passing:
             for place in range(start, start + SCAN_WIDTH):
-                if sums[unsigned(place)] > floor * least_term:
-                    floor = _offer(index, first_group + place, sums[place], term, heap, k, allowed, floor)
-        for lane in range(SCAN_WIDTH):
-            sums[unsigned(start + lane)] = 0.0
+                found[unsigned(count)] = place
+                count += sums[unsigned(place)] < 0
+    return count
+
+
+@kernel
+def _offer(
+    index: Index, first: int, found: Int32s, sums: Floats, term: float, heap: Heap, k: int, allowed: Mask, floor: float
+) -> float:
+    """Offer the listed groups' nodes to the heap. Returns the new floor, under which no score matters."""
+    terms, member_starts, members = index.terms, index.member_starts, index.members
+    for offset in found:
+        group, dot = unsigned(first + offset), -sums[unsigned(offset)]
+        sums[unsigned(offset)] = 0.0
+        if dot < floor * (term + terms[group]):
+            continue
+        score = rounded(dot / (term + terms[group]))
+        for member in range(member_starts[group], member_starts[group + unsigned(1)]):
+            entry = (score, -int(members[member]))
+            if score <= 0 or (len(heap) == k and entry < heap[0]):
+                break
+            if len(allowed) and not allowed[members[member]]:
+                continue
+            if len(heap) < k:
+                heapq.heappush(heap, entry)
+            else:
+                heapq.heapreplace(heap, entry)
+        floor = heap[0][0] * SAFE_MARGIN if len(heap) == k else 0.0
     return floor
 
 
 @kernel
-def _offer(index: Index, group: int, dot: float, term: float, heap: Heap, k: int, allowed: Mask, floor: float) -> float:
-    score = dot / (term + index.terms[group])
-    if score < floor:
-        return floor
-    score = rounded(score)
-    for node in index.members[index.member_starts[group] : index.member_starts[group + 1]]:
-        entry = (score, -int(node))
-        if score <= 0 or (len(heap) == k and entry < heap[0]):
-            break
-        if not len(allowed) or allowed[node]:
-            heapq.heappush(heap, entry)
-            if len(heap) > k:
-                heapq.heappop(heap)
-    return heap[0][0] * SAFE_MARGIN if len(heap) == k else 0.0
+def spread(matrix: Rows, nodes: Integers, values: Floats, sums: Floats) -> tuple[Integers, Floats]:
+    """The product of a sparse vector and a matrix. `sums` holds a zero for each column, and is used up."""
+    starts, columns, weights = matrix.starts, matrix.columns, matrix.values
+    for place, node in enumerate(nodes):
+        value = values[place]
+        for entry in range(unsigned(starts[unsigned(node)]), unsigned(starts[unsigned(node + 1)])):
+            sums[np.uint32(columns[entry])] += weights[entry] * value
+    reached, count = np.empty(len(sums), np.int64), 0
+    for column in range(len(sums)):
+        total = sums[column]
+        reached[unsigned(count)], sums[unsigned(count)] = column, total
+        count += total != 0
+    return reached[:count], sums[:count]
 
 
 @kernel

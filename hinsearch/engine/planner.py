@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
+from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 
@@ -109,6 +111,11 @@ def _children(starts: Integers, parents: Integers) -> tuple[Integers, Integers]:
     return spans(starts[parents], lengths), lengths
 
 
+@cache
+def _kernels() -> ModuleType:
+    return import_module("hinsearch.engine.kernels")
+
+
 class PruningScorer(IndexScorer):
     """Finds the top k in a compiled search that skips the blocks which cannot matter."""
 
@@ -118,7 +125,5 @@ class PruningScorer(IndexScorer):
         return self.top_of_each(np.array([source]), k, allowed)
 
     def top_of_each(self, sources: Integers, k: int, allowed: Mask | None = None) -> Top:
-        from hinsearch.engine.kernels import search
-
         k, allowed = min(k, len(self.index.members)), ALLOW_ALL if allowed is None else allowed
-        return Top(*search(self.index, self.sources, self.source_terms, sources, k, allowed))
+        return Top(*_kernels().search(self.index, self.sources, self.source_terms, sources, k, allowed))

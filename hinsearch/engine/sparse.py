@@ -1,5 +1,6 @@
-"""Sparse rows and vectors on plain arrays. scipy takes longer to import than a query to run, so it comes in late."""
+"""Sparse rows and vectors on plain arrays. scipy and numba take longer to import than a query to run."""
 
+import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -12,8 +13,8 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
-# From this many entries on, scipy's loops repay its import.
-SCIPY_FROM_ENTRIES = 1_000_000
+# From this many entries on, a compiled loop repays the start of numba.
+ALWAYS_COMPILED_ENTRIES = 10_000_000
 
 
 class Vector(NamedTuple):
@@ -83,13 +84,14 @@ class Rows(NamedTuple):
         starts = self.starts[vector.nodes]
         lengths = self.starts[vector.nodes + 1] - starts
         touched = int(lengths.sum())
-        if touched < SCIPY_FROM_ENTRIES:
-            entries = spans(starts, lengths)
-            products = self.values[entries] * np.repeat(vector.values, lengths)
-            return Vector.summed(self.columns[entries], products, self.width)
-        if touched * 3 < len(self.values):
-            return Vector.from_dense(self.scipy()[vector.nodes].T @ vector.values)
-        return Vector.from_dense(self.scipy().T @ vector.dense(self.height))
+        # Both ways add in the same order, and so give the same bits.
+        if touched > ALWAYS_COMPILED_ENTRIES or (touched * 32 > self.width and "numba" in sys.modules):
+            from hinsearch.engine.kernels import spread
+
+            return Vector(*spread(self, vector.nodes.astype(np.int64, copy=False), vector.values, np.zeros(self.width)))
+        entries = spans(starts, lengths)
+        products = self.values[entries] * np.repeat(vector.values, lengths)
+        return Vector.summed(self.columns[entries], products, self.width)
 
     def dots(self, nodes: Integers, vector: Vector) -> Floats:
         """The dot product of `vector` with the row of each of `nodes`."""

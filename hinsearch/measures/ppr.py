@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hinsearch.engine.scorer import Scorer
-from hinsearch.engine.sparse import Floats, Rows, Vector
+from hinsearch.engine.sparse import Floats, Rows, Vector, inverse
 from hinsearch.engine.walk_graph import WalkGraph
 from hinsearch.measures.base import GraphMeasure
 
@@ -26,34 +26,34 @@ class PersonalisedPageRank(GraphMeasure):
     """
 
     def on(self, graph: WalkGraph, tolerance: float) -> Scorer:
-        return _Walk(graph.edges.transitions.rows, None if graph.directed else graph.strengths(), tolerance)
+        strengths = graph.strengths()
+        relative = None if graph.directed else inverse(strengths) * strengths.max(initial=0)
+        return _Walk(graph.edges.transitions.rows, relative, tolerance)
 
 
 @dataclass(frozen=True)
 class _Walk(Scorer):
     transitions: Rows
-    # Of an undirected graph only.
-    strengths: Floats | None
+    # Of an undirected graph only: the greatest strength over each node's.
+    weakness: Floats | None
     tolerance: float
 
     def scores(self, source: int) -> Vector:
-        step = self.transitions.scipy().T
-        scores, chances = np.zeros(step.shape[0]), Vector.unit(source).dense(step.shape[0])
+        size = self.transitions.height
+        scores, chances = np.zeros(size), Vector.unit(source)
         remaining, work = 1.0, 0
         while (error := remaining * self._greatest_later_chance(chances)) > self.tolerance or (
             error > FINE_TOLERANCE and work < CHEAP_ENTRIES
         ):
-            scores += (1 - DAMPING) * remaining * chances
+            scores[chances.nodes] += (1 - DAMPING) * remaining * chances.values
             remaining *= DAMPING
-            chances = step @ chances
-            if (lost := 1 - chances.sum()) > 1e-12:
-                chances[source] += lost
-            work += step.nnz
-        return Vector.from_dense(scores + remaining * chances)
+            chances = self.transitions.spread(chances)
+            if (lost := 1 - chances.values.sum()) > 1e-12:
+                chances = Vector.summed(np.append(chances.nodes, source), np.append(chances.values, lost), size)
+            work += len(self.transitions.values)
+        scores[chances.nodes] += remaining * chances.values
+        return Vector.from_dense(scores)
 
-    def _greatest_later_chance(self, chances: Floats) -> float:
+    def _greatest_later_chance(self, chances: Vector) -> float:
         """On an undirected graph, the greatest ratio of a node's chance to its strength never grows."""
-        if self.strengths is None:
-            return 1.0
-        ratios = np.divide(chances, self.strengths, out=np.zeros_like(chances), where=self.strengths > 0)
-        return min(1.0, ratios.max() * self.strengths.max())
+        return 1.0 if self.weakness is None else min(1.0, (chances.values * self.weakness[chances.nodes]).max())

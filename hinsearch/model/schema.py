@@ -64,6 +64,10 @@ class Schema:
         return self.relations[choose("relation", name, self.relations)]
 
     @cached_property
+    def types_by_lower(self) -> dict[str, str]:
+        return {name.lower(): name for name in self.types}
+
+    @cached_property
     def claims(self) -> dict[str, list[str]]:
         """For each letter, the types that it could stand for. A stated abbrev wins over an initial."""
         stated = {kind.abbrev for kind in self.types.values()}

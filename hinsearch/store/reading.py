@@ -4,6 +4,7 @@ import os
 import secrets
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -31,6 +32,8 @@ from hinsearch.store.layout import (
 
 # One piece of concatenated keys must stay under SQLite's limit of 1 GB for a value.
 SOURCES_PER_READ = 100_000
+# File times are coarse. Once one is this old, any further write is sure to change it.
+SETTLED_AFTER_NS = 3 * 10**9
 
 Keys = NDArray[np.int64]
 
@@ -50,6 +53,9 @@ class Store:
         self._closed = False
         self._identity = self._file_identity()
         self._data_version: int | None = None
+        self._snapshot: Snapshot
+        # While the file keeps this identity, SQLite need not be asked whether it has changed.
+        self._settled_identity: object = ()
 
     def snapshot(self) -> "Snapshot":
         """The store as it is now. The same object comes back until the store changes."""
@@ -57,6 +63,8 @@ class Store:
             if self._closed:
                 raise StoreError(f"The store {self.path} is closed. Open it again with hinsearch.open.")
             identity = self._file_identity()
+            if identity == self._settled_identity:
+                return self._snapshot
             if identity != self._identity:
                 # The file may have been replaced, and the old connection would go on reading the old one.
                 connection = connect(self.path)
@@ -70,7 +78,13 @@ class Store:
                 with self.reading() as connection:
                     self._snapshot = Snapshot(self, read_schema(connection), _versions(connection))
                 self._data_version = data_version
+            if identity and time.time_ns() - identity[1] > SETTLED_AFTER_NS and not self._writes_ahead():
+                self._settled_identity = identity
             return self._snapshot
+
+    def _writes_ahead(self) -> bool:
+        """In WAL mode, which a user may have set, a change need not touch the file."""
+        return self._connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal"
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -92,7 +106,7 @@ class Store:
             status = os.stat(self._file)  # noqa: PTH116 - this runs for every query
         except OSError:
             return None
-        return status.st_ino, status.st_ctime_ns
+        return status.st_ino, max(status.st_ctime_ns, status.st_mtime_ns)
 
 
 @dataclass(frozen=True, eq=False)

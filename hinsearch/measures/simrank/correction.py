@@ -11,9 +11,9 @@ from typing import Protocol
 
 import numpy as np
 
-from hinsearch.engine.cache import digest
+from hinsearch.engine.cache import Arrays, digest
 from hinsearch.engine.matrix import Matrix
-from hinsearch.engine.sparse import Floats, Rows, Vector, reduce_rows
+from hinsearch.engine.sparse import Floats, Integers, Rows, Vector, reduce_rows
 from hinsearch.errors import TooLargeError
 from hinsearch.memory import format_size
 from hinsearch.progress import track
@@ -21,18 +21,21 @@ from hinsearch.progress import track
 DECAY = 0.8
 # A sampled score misses its tolerance with a chance under one in a million.
 CONFIDENCE = math.log(2 / 1e-6)
+PILOT_WALKS, PILOT_ERROR = 50_000, 0.01
+LEAST_CARE = 0.15
 # Costs, in multiplications of the dense solver.
 WALK_COST = 100
 ALWAYS_SOLVE_COST = 5e8
 MOST_COST = 2e12
 BYTES_PER_PAIR = 24
 
-CarryBack = Callable[[Vector], Vector]
+# Turns a diagonal into scores, within some error.
+CarryBack = Callable[[Vector, float], Vector]
 
 
 class Correction(Protocol):
     def at(self, source: int, weights: Vector, carry_back: CarryBack) -> Vector:
-        """D at the nodes of `weights`, which bound how much each counts. `carry_back` turns a diagonal into scores."""
+        """D at the nodes of `weights`, which bound how much each counts."""
 
 
 def correction_of(walk: Matrix, tolerance: float, budget: int) -> Correction:
@@ -51,7 +54,7 @@ def correction_of(walk: Matrix, tolerance: float, budget: int) -> Correction:
             f"{format_size(size**2 * BYTES_PER_PAIR)} of memory and {solving:.0e} operations. Raise --tolerance."
         )
     return Sampled(
-        walk.rows, **walk.cache.arrays(digest("sampling", walk.key), lambda: _tables(walk)), tolerance=tolerance
+        walk.rows, **walk.cache.arrays(digest("walk tables", walk.key), lambda: _tables(walk)), tolerance=tolerance
     )
 
 
@@ -75,8 +78,9 @@ def _solve(walk: Matrix, rounds: int) -> Floats:
 @dataclass(frozen=True)
 class Sampled:
     walk: Rows
-    # By entry: the running sum of its row's chances. Empty where all of each row's are equal.
-    running_chances: Floats
+    # By entry: the alias table. Empty where all the steps from each node are equally likely.
+    keep: Floats
+    aliases: Integers
     # By node: the chance that two walks from it take the same first step, and the best chance of any step to it.
     same_step: Floats
     greatest_arrival: Floats
@@ -88,34 +92,31 @@ class Sampled:
         nodes = weights.nodes
         # D[k] enters no score with a greater factor than this.
         importance = weights.values * self.greatest_arrival[nodes]
+        # A score draws on many light nodes, whose errors cancel, so these get fewer walks than their importance.
+        care = np.maximum(np.sqrt(importance / importance.max(initial=0)), LEAST_CARE)
 
-        def later_meetings(walks_per_weight: float, seed: int) -> Floats:
-            walks = walks_per_weight * importance
-            return DECAY * count_meetings(self.walk, self.running_chances, nodes, walks, DECAY, seed) / walks
+        def later_meetings(walks: Floats, seed: int) -> Floats:
+            return DECAY * count_meetings(self.walk, self.keep, self.aliases, nodes, walks, DECAY, seed) / walks
 
-        pilot = CONFIDENCE / self.tolerance
-        sampled_part = carry_back(Vector(nodes, later_meetings(pilot, 2 * source))).values.max(initial=0)
-        # The sampled part of a score bounds its variance. The pilot's own error, and the dropped entries', are added.
-        slack = 2 * self.tolerance + math.sqrt(2 * sampled_part * self.tolerance)
-        walks_per_weight = _walks_per_weight(sampled_part + slack, self.tolerance)
-        return Vector(nodes, 1 - DECAY * self.same_step[nodes] - later_meetings(walks_per_weight, 2 * source + 1))
+        # This bounds each score's variance. The pilot's own errors are added.
+        pilot = later_meetings(PILOT_WALKS * importance, 2 * source)
+        variance = carry_back(Vector(nodes, pilot / care), PILOT_ERROR).values.max(initial=0) + PILOT_ERROR
+        unit = CONFIDENCE / (PILOT_WALKS * LEAST_CARE)
+        variance += 2 * unit + math.sqrt(2 * variance * unit)
+        walks = _walks_per_weight(variance, self.tolerance) * importance * care
+        return Vector(nodes, 1 - DECAY * self.same_step[nodes] - later_meetings(walks, 2 * source + 1))
 
 
-def _walks_per_weight(sampled_part: float, tolerance: float) -> float:
+def _walks_per_weight(variance: float, tolerance: float) -> float:
     """By Bernstein's inequality."""
-    return 2 * CONFIDENCE * DECAY * (sampled_part + tolerance / 3) / tolerance**2
+    return 2 * CONFIDENCE * DECAY * (variance + tolerance / (3 * LEAST_CARE)) / tolerance**2
 
 
-def _tables(walk: Matrix) -> dict[str, Floats]:
+def _tables(walk: Matrix) -> Arrays:
+    from hinsearch.measures.simrank.kernels import alias_table
+
     rows, arrivals = walk.rows, walk.transposed.rows
-    even = np.array_equal(
-        reduce_rows(np.maximum, rows.values, rows.starts), reduce_rows(np.minimum, rows.values, rows.starts)
-    )
-    totals = np.append(0, np.cumsum(rows.values))
-    return {
-        "running_chances": np.empty(0)
-        if even
-        else totals[1:] - np.repeat(totals[rows.starts[:-1]], np.diff(rows.starts)),
-        "same_step": walk.squared_norms(),
-        "greatest_arrival": reduce_rows(np.maximum, arrivals.values, arrivals.starts),
-    }
+    even = np.array_equal(*(reduce_rows(extreme, rows.values, rows.starts) for extreme in (np.minimum, np.maximum)))
+    keep, aliases = (np.empty(0), np.empty(0, np.int32)) if even else alias_table(rows)
+    greatest_arrival = reduce_rows(np.maximum, arrivals.values, arrivals.starts)
+    return {"keep": keep, "aliases": aliases, "same_step": walk.squared_norms(), "greatest_arrival": greatest_arrival}

@@ -21,29 +21,45 @@ def _uniform(counter: np.uint64) -> float:
 
 
 @kernel
-def _step_all(walk: Rows, running_chances: Floats, places: Integers, counter: np.uint64) -> None:
-    """Move each walk one step, or to -1 from a dead end."""
-    starts, columns = walk.starts, walk.columns
-    for walker in range(unsigned(len(places))):
+def alias_table(walk: Rows) -> tuple[Floats, Integers]:
+    """Walker's alias method: draw an entry of a row evenly, and keep it with some chance or else take its alias."""
+    keep, aliases = walk.values.copy(), np.arange(len(walk.values)).astype(np.int32)
+    for row in range(len(walk.starts) - 1):
+        first, end = walk.starts[row], walk.starts[row + 1]
+        for entry in range(first, end):
+            keep[entry] *= end - first
+        light = [entry for entry in range(first, end) if keep[entry] < 1]
+        heavy = [entry for entry in range(first, end) if keep[entry] >= 1]
+        while light and heavy:
+            entry = light.pop()
+            aliases[entry] = heavy[-1]
+            keep[heavy[-1]] -= 1 - keep[entry]
+            if keep[heavy[-1]] < 1:
+                light.append(heavy.pop())
+    return keep, aliases
+
+
+@kernel
+def _step_all(walk: Rows, keep: Floats, aliases: Integers, places: Integers, counter: np.uint64) -> None:
+    """Move each walk one step, or to -1 from a dead end. Each loop has one read that is likely to miss the cache."""
+    starts, columns, walkers = walk.starts, walk.columns, unsigned(len(places))
+    for walker in range(walkers):
         node = unsigned(places[walker])
-        first, count = np.int64(starts[node]), np.int64(starts[node + unsigned(1)] - starts[node])
-        chance = _uniform(counter + walker)
-        if not len(running_chances):
-            places[walker] = first + np.int64(chance * count) if count else -1
-            continue
-        places[walker] = first if count else -1
-        while count > 1:
-            half = count >> 1
-            first += half * (running_chances[unsigned(first + half - 1)] <= chance)
-            places[walker], count = first, count - half
-    for walker in range(unsigned(len(places))):
+        first, count = starts[node], starts[node + unsigned(1)] - starts[node]
+        places[walker] = first + np.int64(_uniform(counter + walker) * count) if count else -1
+    for walker in range(walkers if len(keep) else unsigned(0)):
+        entry = places[walker]
+        if entry >= 0:
+            kept = _uniform(counter + walkers + walker) < keep[unsigned(entry)]
+            places[walker] = entry + (aliases[unsigned(entry)] - entry) * (not kept)
+    for walker in range(walkers):
         if places[walker] >= 0:
             places[walker] = columns[unsigned(places[walker])]
 
 
 @kernel
 def count_meetings(
-    walk: Rows, running_chances: Floats, nodes: Integers, walks: Floats, decay: float, seed: int
+    walk: Rows, keep: Floats, aliases: Integers, nodes: Integers, walks: Floats, decay: float, seed: int
 ) -> Floats:
     """Start `walks` pairs, on average, from each node, and count those that part at the first step and meet later."""
     meetings = np.zeros(len(nodes))
@@ -62,13 +78,12 @@ def count_meetings(
             unstarted = np.int64(walks[owner] + _uniform(counter)) * can_part
         if not active:
             return meetings
-        _step_all(walk, running_chances, places[: 2 * active], counter + unsigned(1))
-        counter += unsigned(2 * active)
+        _step_all(walk, keep, aliases, places[: 2 * active], counter + unsigned(1))
+        counter += unsigned(4 * active)
         kept = 0
         for pair in range(active):
             one, other = places[unsigned(2 * pair)], places[unsigned(2 * pair + 1)]
-            if one == other and one >= 0 and pair < veterans:
-                meetings[owners[pair]] += 1
+            meetings[unsigned(owners[unsigned(pair)])] += (one == other) & (one >= 0) & (pair < veterans)
             counter += unsigned(1)
             owners[unsigned(kept)] = owners[unsigned(pair)]
             places[unsigned(2 * kept)], places[unsigned(2 * kept + 1)] = one, other

@@ -4,6 +4,7 @@ The tolerance is shared between three errors: ending the series, dropping small 
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from hinsearch.engine.sparse import Floats, Rows, Vector, inverse
 from hinsearch.engine.walk_graph import WalkGraph
 from hinsearch.measures.simrank.correction import DECAY, Correction, correction_of
 
-ENDING_SHARE, DROPPING_SHARE, CORRECTION_SHARE = 0.2, 0.2, 0.6
+# The series' share of the tolerance grows with the graph: its steps cost more then, and the walks for D no more.
+LEAST_SERIES_SHARE, MOST_SERIES_SHARE, HALF_SHARE_ENTRIES = 0.06, 0.6, 4e7
 # On a graph this small, more digits cost nothing.
 TINY_GRAPH, TINY_TOLERANCE = 200, 1e-7
 MOST_BOUND_STEPS = 12
@@ -25,6 +27,7 @@ class Series(Scorer):
     walk: Rows
     walk_back: Rows
     correction: Correction
+    # Two thirds are for ending the series, a twelfth for thinning the levels and a quarter for the way back.
     tolerance: float
     # Of an undirected graph only: 1 / strength, and for each t the greatest mean strength after t steps.
     inverse_strengths: Floats | None
@@ -35,18 +38,18 @@ class Series(Scorer):
         if not levels:
             return Vector.unit(source)
         weights = self._sum(levels)
-        diagonal = self.correction.at(source, weights, lambda values: self._carry_back(source, levels, values))
-        scores = self._carry_back(source, levels, diagonal)
+        diagonal = self.correction.at(source, weights, partial(self._carry_back, source, levels))
+        scores = self._carry_back(source, levels, diagonal, self.tolerance / 4)
         return self._sum([scores.where(scores.values > 0), Vector.unit(source)])
 
     def _levels(self, source: int) -> list[Vector]:
         """cᵗ times the chances of a walk from the source after t steps, from t = 1 until the rest cannot matter."""
         levels: list[Vector] = []
         level = Vector.unit(source)
-        while len(level.nodes) and self._rest(level, len(levels)) > ENDING_SHARE * self.tolerance:
+        while len(level.nodes) and self._rest(level, len(levels)) > self.tolerance * 2 / 3:
             level = self.walk.spread(Vector(level.nodes, DECAY * level.values))
             levels.append(level)
-        return [self._significant(level, len(levels)) for level in levels]
+        return [_significant(level, self.tolerance / 12 / len(levels)) for level in levels]
 
     def _rest(self, level: Vector, steps: int) -> float:
         """A bound on what the levels after this one add to any score."""
@@ -58,16 +61,12 @@ class Series(Scorer):
         concentration = (level.values * self.inverse_strengths[level.nodes]).max()
         return min(rest, concentration * self.mean_strengths[min(steps + 1, MOST_BOUND_STEPS)] * DECAY / (1 - DECAY))
 
-    def _significant(self, vector: Vector, levels: int) -> Vector:
-        """W averages, so dropping entries under some size costs any score at most that size. Each level drops twice."""
-        return vector.where(np.abs(vector.values) > DROPPING_SHARE * self.tolerance / (2 * levels))
-
-    def _carry_back(self, source: int, levels: list[Vector], diagonal: Vector) -> Vector:
+    def _carry_back(self, source: int, levels: list[Vector], diagonal: Vector, error: float) -> Vector:
         """Σ Wᵗ·diagonal·levelₜ by Horner's rule, without the source's own entry."""
         total = Vector(np.empty(0, int), np.empty(0))
         for level in reversed(levels):
             total = self._sum([total, Vector(level.nodes, level.values * diagonal.at(level.nodes))])
-            total = self.walk_back.spread(self._significant(total, len(levels)))
+            total = self.walk_back.spread(_significant(total, error / len(levels)))
         return total.where(total.nodes != source)
 
     def _sum(self, vectors: list[Vector]) -> Vector:
@@ -75,11 +74,17 @@ class Series(Scorer):
         return Vector.summed(nodes, values, self.walk.height)
 
 
+def _significant(vector: Vector, least: float) -> Vector:
+    """W averages, so dropping the entries under some size costs any score at most that size."""
+    return vector.where(np.abs(vector.values) > least)
+
+
 def series_of(graph: WalkGraph, tolerance: float) -> Series:
     walk = (graph.edges.transposed if graph.directed else graph.edges).transitions
     if walk.rows.height <= TINY_GRAPH:
         tolerance = min(tolerance, TINY_TOLERANCE)
-    correction = correction_of(walk, CORRECTION_SHARE * tolerance, graph.budget)
+    share = min(max(len(walk.rows.values) / HALF_SHARE_ENTRIES / 2, LEAST_SERIES_SHARE), MOST_SERIES_SHARE)
+    correction, tolerance = correction_of(walk, (1 - share) * tolerance, graph.budget), share * tolerance
     if graph.directed:
         return Series(walk.rows, walk.transposed.rows, correction, tolerance, None, None)
 

@@ -1,0 +1,7 @@
+"""`align`, `lookup` and `evaluate alignment`."""
+
+from hinsearch.api.base import GraphBase
+
+
+class Aligning(GraphBase):
+    pass

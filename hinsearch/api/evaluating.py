@@ -1,0 +1,7 @@
+"""`evaluate ranking`."""
+
+from hinsearch.api.base import GraphBase
+
+
+class Evaluating(GraphBase):
+    pass

@@ -1,0 +1,7 @@
+"""`explain`."""
+
+from hinsearch.api.base import GraphBase
+
+
+class Explaining(GraphBase):
+    pass

@@ -1,0 +1,6 @@
+"""Commands."""
+
+import click
+
+COMMANDS: list[click.Command] = []
+EVALUATIONS: list[click.Command] = []
