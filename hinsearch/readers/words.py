@@ -1,0 +1,31 @@
+"""Split texts into words."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# Function words only: the usual longer lists also drop subjects, such as "system" and "fire".
+STOP_WORDS = """
+    a about after again against all also am an and any are as at be because been before being between both but by can
+    could did do does doing during each for from had has have having he her here hers him his how i if in into is it
+    its itself me more most my no nor not of off on once only onto or other our ours out over s same she should so some
+    such t than that the their theirs them then there these they this those through to too under until up upon us very
+    via vs was we were what when where which while who whom whose why will with within without would you your yours
+"""
+BETWEEN_WORDS = r"[^\pL\pM\pN]+"
+# These scripts put no space between words, so each character counts as one.
+UNSPACED = r"[\p{Han}\p{Hiragana}]"
+
+
+def words(texts: pa.Array) -> pa.ListArray:
+    """For each text, its lower-cased words in order, without English stop words. A missing text has none."""
+    texts = pc.fill_null(texts, "")
+    if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), UNSPACED, r" \0 ")
+    pieces = pc.ascii_split_whitespace(pc.replace_substring_regex(pc.utf8_lower(texts), BETWEEN_WORDS, " "))
+    if isinstance(pieces, pa.ChunkedArray):
+        pieces = pieces.combine_chunks()
+    found = pieces.flatten()
+    kept = pc.invert(pc.is_in(found, pa.array(["", *STOP_WORDS.split()])))
+    counts = np.bincount(pc.list_parent_indices(pieces).filter(kept).to_numpy(), minlength=len(texts))
+    return pa.ListArray.from_arrays(pa.array(np.r_[0, counts.cumsum()], pa.int32()), found.filter(kept))
