@@ -1,5 +1,59 @@
-"""Commands."""
+"""The command `explain`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import click
 
-COMMANDS: list[click.Command] = []
+import hinsearch
+from hinsearch.cli import options
+from hinsearch.cli.output import note, show
+from hinsearch.text import for_terminal
+
+if TYPE_CHECKING:
+    from hinsearch.api.explanations import PathExplanation
+
+max_steps = click.option(
+    "--max-steps", type=click.IntRange(min=1), default=4, show_default=True, help="The longest path to trace."
+)
+measure = click.option("--measure", metavar="NAME", help="The measure.  [default: pathsim if it can, else hetesim]")
+
+
+@click.command()
+@options.store
+@click.argument("a", metavar="NODE")
+@click.argument("b", metavar="NODE")
+@click.option("--path", multiple=True, metavar="PATH", help="Look only at this metapath.")
+@measure
+@click.option("-k", type=click.IntRange(min=1), default=3, show_default=True, help="How many instances of each path.")
+@max_steps
+@options.memory
+@options.output
+def explain(store: str, a: str, b: str, memory: str | None, output: str | None, **choices: Any) -> None:
+    """Show how two nodes are related: metapaths, scores and instances.
+
+    \b
+        hinsearch explain dblp.hin "Christos Faloutsos" "Jiawei Han"
+    """
+    with hinsearch.open(store, memory=memory, one_shot=True) as graph:
+        explanation = graph.explain(a, b, **choices)
+    if output:
+        show(explanation, output)
+        return
+    note([f"From {explanation.source} to {explanation.target}:"] if explanation else [])
+    for part in explanation.paths:
+        click.echo("\n".join(["", *map(for_terminal, _lines(part))]))
+    note(explanation.notes)
+
+
+def _lines(part: "PathExplanation") -> Iterator[str]:
+    yield f"{part.path}: {part.meaning}"
+    yield f"  {part.measure} {part.score:.4g}, from {part.count:,} instance{'s' * (part.count != 1)}"
+    # On two steps the instances are the middle nodes.
+    if part.through and len(part.instances[0].relations) > 2:
+        yield "  through " + "; ".join(f"{node.name} {share:.0%}" for node, share in part.through)
+    for instance in part.instances:
+        yield f"  {100 * instance.share:7.3g}%  {instance}"
+
+
+COMMANDS: list[click.Command] = [explain]

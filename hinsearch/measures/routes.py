@@ -31,20 +31,32 @@ def measure_named(name: str) -> Measure:
     return plugins.load("measure", name)()
 
 
+def _measure_name(path: Metapath, measure: str | None) -> str:
+    return measure.lower() if measure else "pathsim" if path.symmetric else "hetesim"
+
+
+def checked_measure(network: Network, path: Metapath, measure: str | None) -> tuple[str, Measure]:
+    """The measure for a path, and its name. By default `pathsim` where the path allows it, otherwise `hetesim`."""
+    name = _measure_name(path, measure)
+    chosen = measure_named(name)
+    if chosen.symmetric_only and not path.symmetric:
+        raise QueryError(
+            f"{name} needs a path that is a half followed by its reverse, and {spell(path, network.schema)!r} is not. "
+            "Use the measure hetesim, which takes any path."
+        )
+    return name, chosen
+
+
+def suits(measure: str | None, path: Metapath) -> bool:
+    return path.symmetric or not measure or not measure_named(measure).symmetric_only
+
+
 def route(network: Network, path: Metapath, measure: str | None, settings: Settings) -> Route:
-    """Without a measure: `pathsim` where the path allows it, otherwise `hetesim`."""
-    name = measure.lower() if measure else "pathsim" if path.symmetric else "hetesim"
-
     def build() -> Route:
-        chosen, spelling = measure_named(name), spell(path, network.schema)
-        if chosen.symmetric_only and not path.symmetric:
-            raise QueryError(
-                f"{name} needs a path that is a half followed by its reverse, and {spelling!r} is not. "
-                "Use the measure hetesim, which takes any path."
-            )
-        return Route(path, spelling, name, chosen.along(network, path, settings))
+        name, chosen = checked_measure(network, path, measure)
+        return Route(path, spell(path, network.schema), name, chosen.along(network, path, settings))
 
-    return network.memo.get(("route", path, name, settings), build)
+    return network.memo.get(("route", path, _measure_name(path, measure), settings), build)
 
 
 def affordable(network: Network, path: Metapath) -> bool:
@@ -54,7 +66,7 @@ def affordable(network: Network, path: Metapath) -> bool:
 
 
 def candidate_paths(
-    network: Network, source: str, target: str, measure: str | None
+    network: Network, source: str, target: str, measure: str | None, max_steps: int = CANDIDATE_STEPS
 ) -> tuple[list[Metapath], list[str]]:
     """The shortest affordable paths between two types that suit the measure, and notes on those left out."""
     symmetric_only = bool(measure and measure_named(measure).symmetric_only)
@@ -65,7 +77,7 @@ def candidate_paths(
         raise QueryError(
             f"No path of up to {FARTHEST_STEPS} steps leads from {source} to {target}. See `hinsearch info`."
         )
-    every = enumerate_paths(network.schema, source, target, max(CANDIDATE_STEPS, len(shortest)))
+    every = enumerate_paths(network.schema, source, target, max(max_steps, len(shortest)))
     paths = list(islice((path for path in every if path.symmetric or not symmetric_only), MOST_PATHS_WEIGHED))
     paths.sort(key=lambda path: (len(path), not path.symmetric))
     chosen = list(islice((path for path in paths if affordable(network, path)), MOST_CANDIDATES)) or paths[:1]
