@@ -24,6 +24,10 @@ class QueryError(HinsearchError):
     """A node, path, measure or option does not fit the graph."""
 
 
+class NoPathError(QueryError):
+    """No path leads from a query to its examples."""
+
+
 class TooLargeError(HinsearchError):
     """The work would pass the memory budget or a stated limit."""
 

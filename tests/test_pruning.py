@@ -39,14 +39,16 @@ def test_all_plans_give_identical_rankings(store, authors, measure, path):
             assert one_shot.similar(author, path, measure=measure, k=k).rows == expected
 
 
-def test_a_half_that_does_not_fit_is_still_answered(store, authors):
+@pytest.mark.parametrize("memory", ["64MB", "4MB"])
+def test_a_half_that_does_not_fit_is_still_answered(store, authors, memory, tmp_path, monkeypatch):
+    monkeypatch.setenv("HINSEARCH_CACHE", str(tmp_path))
     sizes, edges = make_bibliography.generate(scale=0.02, seed=3)
     venues = np.zeros((sizes["author"], sizes["venue"]))
     writers, papers = np.unique(edges["writes"], axis=1)
     np.add.at(venues, (writers, edges["published_in"][1][papers]), 1)
     through_authors = venues @ (venues.T @ venues)
     own = (through_authors * venues).sum(axis=1)
-    with hinsearch.open(store, memory="64MB") as graph:
+    with hinsearch.open(store, memory=memory) as graph:
         for author in authors[:5]:
             query = int(author.removeprefix("author:"))
             expected = np.delete(2 * (through_authors @ venues[query]) / (own[query] + own), query)

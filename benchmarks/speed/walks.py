@@ -24,7 +24,7 @@ COLD_HEADER = [
 ]
 LARGE_HEADER = ["Measure", "Graph", "Authors", "hinsearch", "One product over all edges", "Products"]
 NODES = 3000
-QUERIES = 6
+QUERIES = 4
 
 
 def cold_rows(seed: int) -> Iterator[list[str]]:
@@ -66,6 +66,7 @@ def large_rows(store: Path, seed: int) -> Iterator[list[str]]:
             for kind in ("typical", "prolific"):
                 nodes = [f"author:{graph.ids[author]}" for author in graph.authors(kind, QUERIES + 1, seed)]
                 mean = np.mean([timed(ours.similar, node, path, measure=measure)[0] for node in nodes][1:])
+                one_product = np.median([timed(whole.dot, ones)[0] for _ in range(5)])
                 yield [
                     measure,
                     path or "whole",

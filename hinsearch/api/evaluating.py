@@ -1,7 +1,70 @@
-"""`evaluate ranking`."""
+"""`evaluate ranking`: several ways of ranking, side by side, against one set of judgements."""
 
-from hinsearch.api.base import GraphBase
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from hinsearch.api.base import GraphBase, consistent, positive, several
+from hinsearch.api.comparison import Comparison, compare, systems_for
+from hinsearch.api.judging import judgements_from
+from hinsearch.errors import QueryError, unknown
+from hinsearch.evaluate.judgements import trials
+from hinsearch.evaluate.metrics import GAINS
+from hinsearch.store.layout import FilePath
+
+GUIDED_EXAMPLES = 2
 
 
 class Evaluating(GraphBase):
-    pass
+    @consistent
+    def evaluate_ranking(
+        self,
+        *,
+        qrels: FilePath | None = None,
+        attribute: str | None = None,
+        hide: str | None = None,
+        share: float = 0.3,
+        truth: str | None = None,
+        path: str | Sequence[str] | None = None,
+        measure: str | Sequence[str] | None = None,
+        guided: bool = False,
+        predictor: str | Sequence[str] | None = None,
+        examples: int | None = None,
+        k: int = 10,
+        gain: str = "linear",
+        queries: int | None = None,
+        seed: int = 0,
+        runs: FilePath | None = None,
+        plot: FilePath | None = None,
+    ) -> Comparison:
+        """nDCG, DCG, precision, recall, MAP and MRR at k, of each path under each measure, their mix, and guidance.
+
+        The judgements come from one of:
+        qrels: a TREC qrels file, or a .csv or .tsv with the columns query, node and grade.
+        attribute: `type.attribute`. Nodes with the same value are relevant to each other.
+        hide: a relation or a type, of which a `share` is hidden. Relevant nodes are those that the path `truth`
+            reaches through something hidden. For a relation, `truth` is by default that relation.
+
+        guided: add guided search, with the default predictor. `predictor` adds it with others.
+        examples: relevant nodes that guided search is given, and that no ranking is then judged on. By default 2.
+        queries: how many to draw. By default all those of `qrels`, and otherwise 200.
+        runs: a folder for TREC runs and their qrels.
+        plot: an image file for a chart.
+        """
+        if gain not in GAINS:
+            raise QueryError(unknown("gain", gain, GAINS))
+        network, paths, k = self._network(), several(path), positive("k", k)
+        predictors = [None] * guided + list(several(predictor))
+        examples = positive("examples", examples) if examples is not None else GUIDED_EXAMPLES * bool(predictors)
+        limit = positive("queries", queries) if queries is not None else None if qrels else 200
+        judgements = judgements_from(network, paths, qrels, attribute, hide, share, truth, seed)
+        chosen = list(islice(trials(judgements, examples, seed), limit))
+        if not chosen:
+            raise QueryError(f"No query has {examples + 1} or more relevant nodes, so there is nothing to measure.")
+        systems, notes = systems_for(judgements, paths, several(measure), predictors)
+        comparison = compare(judgements, chosen, systems, k, gain, notes)
+        if runs is not None:
+            comparison.write_runs(Path(runs))
+        if plot is not None:
+            comparison.plot(Path(plot))
+        return comparison

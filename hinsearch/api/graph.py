@@ -1,17 +1,25 @@
 """Graph: an open store, with a method for each command."""
 
+from typing import Any
+
 from hinsearch.api.aligning import Aligning
 from hinsearch.api.browsing import Browsing
 from hinsearch.api.changing import Changing
 from hinsearch.api.evaluating import Evaluating
 from hinsearch.api.explaining import Explaining
 from hinsearch.api.joining import Joining
+from hinsearch.api.results import Table
 from hinsearch.api.searching import Searching
+from hinsearch.model.schema import choose
 from hinsearch.store.layout import FilePath
 
 
 class Graph(Browsing, Searching, Explaining, Joining, Changing, Aligning, Evaluating):
     """An open store. Threads may share it, and each call sees the changes that were made before it."""
+
+    def evaluate(self, what: str, **options: Any) -> Table[Any]:
+        """`evaluate_ranking` or `evaluate_alignment`, chosen as on the command line."""
+        return getattr(self, f"evaluate_{choose('evaluation', what, ['ranking', 'alignment'])}")(**options)
 
 
 def open(store: FilePath, *, memory: str | int | None = None, one_shot: bool = False) -> Graph:

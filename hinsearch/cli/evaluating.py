@@ -1,10 +1,46 @@
 """The command `evaluate`."""
 
+from typing import Any
+
 import click
 
-from hinsearch.cli import aligning
+import hinsearch
+from hinsearch.cli import aligning, options
+from hinsearch.cli.output import show
 
 
 @click.group(commands=aligning.EVALUATIONS)
 def evaluate() -> None:
     """Measure rankings or alignments against known answers."""
+
+
+@evaluate.command()
+@options.store
+@click.option("--qrels", type=click.Path(), help="Judge by TREC qrels, or by a .csv or .tsv of query, node and grade.")
+@click.option("--attribute", metavar="TYPE.NAME", help="Judge nodes with the same value to be relevant to each other.")
+@click.option("--hide", metavar="NAME", help="Hide a share of this relation or type, and judge by the hidden links.")
+@click.option("--share", type=float, default=0.3, show_default=True, help="The share to hide.")
+@click.option("--truth", metavar="PATH", help="The hidden links to find.  [default: the hidden relation]")
+@click.option("--path", multiple=True, metavar="PATH", help="A path to compare.  [default: the candidate paths]")
+@click.option("--measure", multiple=True, metavar="NAME", help="A measure to compare.")
+@click.option("--guided", is_flag=True, help="Compare guided search too.")
+@click.option("--predictor", multiple=True, metavar="NAME", help="Compare guided search with this predictor too.")
+@click.option("--examples", type=click.IntRange(min=1), help="Relevant nodes set aside as examples.  [default: 2]")
+@options.top_k()
+@click.option("--gain", type=click.Choice(["linear", "exponential"]), default="linear", show_default=True)
+@click.option("--queries", type=click.IntRange(min=1), help="How many to draw.  [default: all of --qrels, else 200]")
+@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@click.option("--runs", type=click.Path(file_okay=False), help="Write TREC runs and their qrels into this folder.")
+@click.option("--plot", type=click.Path(dir_okay=False), help="Draw a chart into this image.")
+@options.memory
+@options.output
+def ranking(store: str, memory: str | None, output: str | None, **choices: Any) -> None:
+    """Compare paths, measures and guided search by nDCG, DCG, precision, recall, MAP and MRR.
+
+    \b
+        hinsearch evaluate ranking dblp.hin --qrels judged.csv --path APA --path APVPA
+        hinsearch evaluate ranking dblp.hin --hide paper --truth APA --guided
+    """
+    with hinsearch.open(store, memory=memory) as graph:
+        comparison = graph.evaluate_ranking(**choices)
+    show(comparison if output else comparison.summary(), output)

@@ -32,6 +32,11 @@ def plan(factors: Factors, budget: int, compiled: bool = True) -> Scorer:
         return kind(
             sources.rows, terms, targets.rows, targets.squared_norms(), index_of(targets, normaliser), normaliser
         )
+    return step_by_step(factors, budget)
+
+
+def step_by_step(factors: Factors, budget: int) -> Scorer:
+    (left, right), normaliser = halves(factors), factors.normaliser
     squares = None if normaliser is Normaliser.NONE else norms.squared_norms(right, budget)
     return StepScorer(_steps(left, budget), _steps(chains.backwards(right), budget), squares, normaliser)
 

@@ -1,0 +1,82 @@
+"""Judgements from TREC qrels or a table, and rankings as TREC runs."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from hinsearch.errors import InputError
+from hinsearch.files import drafted
+from hinsearch.model.conditions import as_number
+from hinsearch.readers.tables import TableFile
+
+# Exponential gain must not overflow.
+MOST_GRADE = 1000
+
+
+class Judged(NamedTuple):
+    query: str
+    node: str
+    grade: float
+    # Where it stands, for messages.
+    origin: str
+
+
+def read_judgements(path: Path) -> Iterator[Judged]:
+    """A .csv or .tsv has the columns query, node and perhaps grade. Any other file is TREC's `query 0 node grade`."""
+    if not path.is_file():
+        raise InputError(f"There is no file of judgements at {path}.")
+    rows = _table_rows(path) if path.suffix.lower() in (".csv", ".tsv") else _qrels_rows(path)
+    for query, node, text, origin in rows:
+        grade = as_number(text)
+        if grade is None or grade > MOST_GRADE:
+            raise InputError(f"{origin}: the grade {text!r} is not a number up to {MOST_GRADE}.")
+        yield Judged(query, node, grade, origin)
+
+
+def _table_rows(path: Path) -> Iterator[tuple[str, str, str, str]]:
+    table = TableFile(path, ["query", "node"])
+    if table.place("grade") is None and len(table.layout.names) > 2:
+        raise InputError(
+            f"{path} has the columns {', '.join(table.layout.names)}. Call the one with the grades 'grade'."
+        )
+    places = [table.place(column) for column in ("query", "node", "grade")]
+    for rows in table.rows():
+        columns = [["1"] * len(rows.numbers) if at is None else rows.cells[at].to_pylist() for at in places]
+        for query, node, grade, number in zip(*columns, rows.numbers, strict=True):
+            yield query, node, grade, f"{path}, row {number + 1}"
+
+
+def _qrels_rows(path: Path) -> Iterator[tuple[str, str, str, str]]:
+    for number, line in enumerate(path.read_text("utf-8-sig", errors="replace").splitlines(), 1):
+        if len(fields := line.split()) == 4:
+            yield unquote(fields[0]), unquote(fields[2]), fields[3], f"{path}, line {number}"
+        elif fields:
+            mend = "For a table with the columns query, node and grade, end the file's name with .csv or .tsv."
+            raise InputError(f"{path}, line {number}: expected `query 0 node grade`, not {line[:80]!r}. {mend}")
+
+
+def write_qrels(path: Path, judged: Iterable[tuple[str, str, float]]) -> None:
+    _write(path, (f"{_token(query)} 0 {_token(node)} {grade:g}" for query, node, grade in judged))
+
+
+def write_run(folder: Path, system: str, rankings: Iterable[tuple[str, Sequence[tuple[str, float]]]]) -> None:
+    """One system's rankings, in a file named after it."""
+    tag = quote(system.replace(" ", "_"), safe="")[:200]
+    lines = (
+        f"{_token(query)} Q0 {_token(node)} {rank} {score!r} {tag}"
+        for query, results in rankings
+        for rank, (node, score) in enumerate(results, 1)
+    )
+    _write(folder / f"{tag}.run", lines)
+
+
+def _token(key: str) -> str:
+    """TREC files are split at spaces."""
+    return re.sub(r"[\s%]", lambda match: quote(match[0]), key)
+
+
+def _write(path: Path, lines: Iterable[str]) -> None:
+    with drafted(path) as draft, draft.open("w", encoding="utf-8") as file:
+        file.writelines(f"{line}\n" for line in lines)

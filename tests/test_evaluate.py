@@ -1,0 +1,129 @@
+"""Ranking metrics against scikit-learn and brute force, and `evaluate ranking` from each source of judgements."""
+
+import json
+from itertools import permutations
+
+import numpy as np
+import pytest
+from sklearn.metrics import dcg_score, ndcg_score
+
+import hinsearch
+from hinsearch.evaluate.metrics import measure
+
+PAPERS = {"writes author paper": "q-p1 q-p2 a-p1 a-p2 b-p1 c-p2 d-p3"}
+
+
+def metrics(scores, grades, judged=None, k=10, gain="linear"):
+    judged = [grade for grade in grades if grade] if judged is None else judged
+    return measure(*(np.array(each, float) for each in (scores, grades, judged)), k, gain)
+
+
+def test_ties_are_averaged():
+    found = metrics([1] * 5, [10, 0, 0, 1, 5])
+    assert (found.dcg, found.ndcg) == pytest.approx((9.4351, 0.6910), abs=5e-5)
+
+
+def test_the_ideal_comes_from_the_judgements():
+    assert metrics([2, 1], [1, 0], judged=[1, 1], k=2).ndcg == pytest.approx(0.6131, abs=5e-5)
+
+
+@pytest.mark.parametrize(("gain", "expected"), [("linear", 0.7967), ("exponential", 0.7098)])
+def test_gains_and_the_output_names_them(build, cli, tmp_path, gain, expected):
+    build({"writes author paper": "q-p1 q-p2 a-p1 a-p2 b-p1"})
+    (tmp_path / "judged.csv").write_text("Query;Node;Grade\nq;a;1\nq;b;3\n")
+    command = ["evaluate", "ranking", tmp_path / "graph.hin", "--qrels", tmp_path / "judged.csv", "--path", "APA"]
+    result = cli(*command, "--gain", gain)
+    assert f"{expected}" in result.stdout
+    assert f"{gain} gain" in result.stderr
+    assert json.loads(cli(*command, "--gain", gain, "--json").stdout)["gain"] == gain
+
+
+def test_no_results_score_zero():
+    assert metrics([], [], judged=[1]) == (0, 0, 0, 0, 0, 0)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_metrics_equal_scikit_learn_and_the_mean_over_all_orders(seed):
+    rng = np.random.default_rng(seed)
+    scores, grades, k = -np.sort(-rng.integers(1, 4, 6)), rng.integers(0, 4, 6) * rng.integers(0, 2, 6), seed % 7 + 1
+    grades[rng.integers(6)] = 2
+    found = metrics(scores, grades, k=k)
+    assert (found.dcg, found.ndcg) == pytest.approx(
+        (dcg_score([grades], [scores], k=k), ndcg_score([grades], [scores], k=k))
+    )
+    plain, total = [], np.count_nonzero(grades)
+    for order in map(list, permutations(range(6))):
+        if list(scores[order]) == list(scores):
+            ranks = np.flatnonzero(grades[order][:k]) + 1
+            average_precision = sum(count / rank for count, rank in enumerate(ranks, 1)) / total
+            plain.append((len(ranks) / k, len(ranks) / total, average_precision, 1 / ranks[0] if len(ranks) else 0))
+    assert found[2:] == pytest.approx(np.mean(plain, axis=0))
+
+
+def test_a_tie_across_the_cut_is_averaged_whole(build, tmp_path):
+    graph = build({"writes author paper": [(author, "p") for author in ["q", *range(50)]]})
+    (tmp_path / "qrels").write_text("author:q 0 author:49 1\n")
+    (row,) = graph.evaluate("ranking", qrels=tmp_path / "qrels", path="APA", k=2).records()
+    assert row["recall"] == pytest.approx(2 / 50)
+
+
+def test_judgements_by_attribute(build):
+    areas = [("id", "area"), ("q", "db"), ("a", "db"), ("b", "ai"), ("c", ""), ("d", "ai")]
+    comparison = build(PAPERS, {"author": areas}).evaluate_ranking(attribute="area", path="APA", k=1)
+    precision = {outcome.query.id: outcome.metrics["APA"].precision for outcome in comparison.outcomes}
+    assert precision == {"q": 1, "a": 1, "b": 0, "d": 0}
+    # t is 3.182 with three degrees of freedom.
+    assert comparison.records()[0]["precision_margin"] == pytest.approx(3.182 * np.std([1, 1, 0, 0], ddof=1) / 2, 1e-3)
+
+
+def test_hidden_links_are_really_hidden(build):
+    ring = [(node, (node + step) % 60) for node in range(60) for step in (1, 2, 3)]
+    graph = build({"knows user user": ring})
+    comparison = graph.evaluate_ranking(hide="knows", share=0.5, path=["UU", "UUU"], measure="count", k=5)
+    hidden = {(outcome.query.key, friend) for outcome in comparison.outcomes for friend in outcome.truth}
+    assert len(hidden) == len(ring)
+    assert hidden == {pair[::-1] for pair in hidden}
+    recall = {row["system"]: row["recall"] for row in comparison.records()}
+    assert recall["count UU"] == 0 < recall["count UUU"]
+
+
+def test_a_hidden_paper_joins_nobody(build):
+    graph = build({"writes author paper": [(f"{side}{paper}", paper) for paper in range(20) for side in "ab"]})
+    comparison = graph.evaluate_ranking(hide="paper", truth="APA", path="APA")
+    assert (len(comparison.outcomes), comparison.records()[0]["recall"]) == (12, 0)
+
+
+def test_side_by_side_with_runs_and_a_plot(sample, cli, tmp_path):
+    compared = ["--path", "APA", "--path", "APVPA", "--measure", "pathsim", "--measure", "pcrw", "--json"]
+    command = ["evaluate", "ranking", sample, *compared]
+    hidden = [*command, "--hide", "paper", "--truth", "APA", "--queries", 30, "--guided", "--predictor", "paper"]
+    report = json.loads(cli(*hidden, "--runs", tmp_path / "runs", "--plot", tmp_path / "plot.png").stdout)
+    by_system = {row["system"]: row for row in report["results"]}
+    plain = [f"{name} {path}" for name in ("pathsim", "pcrw") for path in ("APA", "APVPA", "equal mix")]
+    assert list(by_system) == [*plain, "guided", "guided paper"]
+    assert by_system["pathsim APA"]["ndcg"] > by_system["pathsim APVPA"]["ndcg"]
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+    run = [line.split() for line in (tmp_path / "runs/pcrw_APVPA.run").read_text().splitlines()]
+    assert {(len(line), line[1], line[5]) for line in run} == {(6, "Q0", "pcrw_APVPA")}
+    assert max(int(line[3]) for line in run) == 10
+    again = json.loads(cli(*command, "--qrels", tmp_path / "runs/truth.qrels").stdout)
+    assert again["queries"] == report["queries"] == 30
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("qrels", "q 0 a 1\nq 0 zebra 1\n", "line 2: There is no node 'zebra'"),
+        ("qrels", "q a 1\n", "line 1: expected `query 0 node grade`"),
+        ("qrels", "q 0 a high\n", "the grade 'high'"),
+        ("qrels", "q 0 a 1\nq 0 a 2\n", "already has another grade"),
+        ("qrels", "q 0 a 1\nq 0 p1 2\n", "not author and paper"),
+        ("qrels", "", "holds no judgements"),
+        ("qrels", "q 0 a 0\n", "nothing to measure"),
+        ("j.csv", "query,node,stars\nq,a,1\n", "Call the one with the grades 'grade'"),
+    ],
+)
+def test_bad_judgements_are_refused(build, tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(hinsearch.HinsearchError, match=message):
+        build(PAPERS).evaluate_ranking(qrels=tmp_path / name)
