@@ -29,3 +29,13 @@ def assign(candidates: sparse.csr_array, threshold: float = 0.0) -> Nodes:
     unmatched = (RESOLUTION + 1) * sparse.eye_array(candidates.shape[0])
     pairs = np.column_stack(min_weight_full_bipartite_matching(sparse.hstack([real, unmatched], format="csr")))
     return pairs[pairs[:, 1] < candidates.shape[1]].astype(np.int64)
+
+
+def only_assigned(candidates: sparse.csr_array) -> sparse.csr_array:
+    """The scores of the pairs that `assign` chooses."""
+    return candidates * marks(assign(candidates), candidates.shape)
+
+
+def marks(pairs: Nodes, shape: tuple[int, int]) -> sparse.csr_array:
+    """A matrix with a 1 for each (left, right) row of `pairs`."""
+    return sparse.csr_array((np.ones(len(pairs)), tuple(pairs.T)), shape=shape)

@@ -45,3 +45,5 @@ class Problem:
     right: Side
     # One row (left node, right node) for each known pair. No node is in two.
     anchors: NDArray[np.int64]
+    # The bytes that an aligner may hold, for `hinsearch.memory.require`. None is the default budget.
+    budget: int | None = None

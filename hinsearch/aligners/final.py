@@ -39,6 +39,7 @@ def align(problem: Problem, *, seed: int = 0, alpha: float = 0.82, iterations: i
         BYTES_PER_PAIR * problem.left.size * problem.right.size,
         f"FINAL on {problem.left.size:,} × {problem.right.size:,} nodes with attributes",
         "Use metapath or isorank",
+        problem.budget,
     )
     weights = _pair_weights(problem, *networks)
     left_prior, right_prior = prior_factors(problem)

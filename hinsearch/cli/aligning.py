@@ -1,6 +1,91 @@
-"""Commands."""
+"""The commands `align`, `aligners`, `lookup` and `evaluate alignment`."""
+
+from typing import Any
 
 import click
 
-COMMANDS: list[click.Command] = []
+import hinsearch
+from hinsearch.cli import options
+from hinsearch.cli.output import note, show
+from hinsearch.text import for_terminal
+
+sides = options.together(
+    click.option("--anchors", metavar="RELATION", help="The relation that holds the known pairs."),
+    click.option("--between", nargs=2, metavar="TYPE TYPE", help="The two types, where no pairs are known."),
+)
+tuning = options.together(
+    click.option("--option", multiple=True, metavar="NAME=VALUE", help="An option of the method: iterate=false."),
+    click.option(
+        "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Equal seeds, equal results."
+    ),
+)
+
+
+@click.command()
+@options.store
+@sides
+@click.option("--method", default="metapath", show_default=True, metavar="NAME", help="See `hinsearch aligners`.")
+@tuning
+@options.top_k(30)
+@click.option("--one-to-one", is_flag=True, help="Keep only an assignment, in which no node has two counterparts.")
+@click.option("--relation", default="matches", show_default=True, metavar="NAME", help="The relation to store.")
+@click.option("-o", "--output", "file", type=click.Path(), help="Also write a file: .tsv, .csv or .parquet.")
+@options.memory
+@options.output
+def align(store: str, file: str | None, memory: str | None, output: str | None, **choices: Any) -> None:
+    """Find the nodes of two networks that are the same, and store them as a weighted relation.
+
+    \b
+        hinsearch align social.hin --anchors same_as
+        hinsearch align social.hin --anchors same_as --method kgeua --option iterate=false -o matches.tsv
+        hinsearch align social.hin --between twitter facebook
+    """
+    with hinsearch.open(store, memory=memory) as graph:
+        show(graph.align(output=file, **choices), output)
+
+
+@click.command()
+@click.argument("name", required=False)
+@options.output
+def aligners(name: str | None, output: str | None) -> None:
+    """List the installed aligners, or describe the one called NAME.
+
+    \b
+        hinsearch aligners kgeua
+    """
+    from hinsearch.api import aligning
+
+    table = aligning.aligners(name)
+    if output:
+        show(table, output)
+        return
+    for row in table:
+        click.secho(for_terminal(row.name), bold=True)
+        for line in [*row.help.splitlines(), *[""] * bool(name), f"Options: {row.options or 'none'}"]:
+            click.echo(f"  {for_terminal(line)}")
+    note(table.notes)
+
+
+@click.command()
+@options.store
+@click.argument("node")
+@options.top_k()
+@click.option("--one-to-one", is_flag=True, help="Give only the counterpart in the best one-to-one assignment.")
+@click.option("--to", metavar="TYPE", help="The other network, where the node's is aligned with several.")
+@click.option("--relation", metavar="NAME", help="The stored alignment to read.  [default: the newest]")
+@options.output
+def lookup(store: str, node: str, output: str | None, **choices: Any) -> None:
+    """List the likely counterparts of NODE in the other network, with the evidence. Run `align` first.
+
+    \b
+        hinsearch lookup social.hin twitter:b12
+    """
+    with hinsearch.open(store, one_shot=True) as graph:
+        found = graph.lookup(node, **choices)
+    if output != "json":
+        note([f"The same as {found.query}, by {found.method}:"])
+    show(found, output)
+
+
+COMMANDS: list[click.Command] = [align, aligners, lookup]
 EVALUATIONS: list[click.Command] = []

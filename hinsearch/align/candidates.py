@@ -1,0 +1,133 @@
+"""From an aligner's scores to what is kept of them: each open node's best candidates, weighted from 0 to 1."""
+
+import json
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from hinsearch import memory
+from hinsearch.align.assignment import marks, only_assigned
+from hinsearch.align.methods import Method
+from hinsearch.align.problem import Problem
+from hinsearch.align.scores import ExplainedScores, Floats, MatrixScores, Nodes, Scores
+from hinsearch.align.top import sparse_form, top
+from hinsearch.bulk.job import PAIR, Pairs
+from hinsearch.engine.sparse import spans
+from hinsearch.progress import working
+
+BYTES_PER_CANDIDATE = 150
+FEW_ANCHORS = 30
+
+
+@dataclass(frozen=True)
+class _Part(Scores):
+    whole: Scores
+    rows: Nodes
+    columns: Nodes
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.columns)
+
+    def block(self, rows: Nodes) -> Floats:
+        return self.whole.block(self.rows[rows]).take(self.columns, axis=1)
+
+    def transposed(self) -> "_Part":
+        return _Part(self.whole.transposed(), self.columns, self.rows)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    problem: Problem
+    method: Method
+    scores: Scores
+    # Left by right nodes. Known nodes have no entries: their counterparts are settled.
+    weights: sparse.csr_array
+
+    @property
+    def calibrated(self) -> bool:
+        return isinstance(self.scores, ExplainedScores)
+
+    @property
+    def notes(self) -> list[str]:
+        if isinstance(self.scores, ExplainedScores):
+            return list(self.scores.notes)
+        notes = [f"The scores of {self.method.name} put candidates in order. They are no confidence."]
+        if 0 < (known := len(self.problem.anchors)) < FEW_ANCHORS:
+            notes.append(f"Only {known} anchors are known, which is too few to learn much from.")
+        return notes
+
+    def one_to_one(self) -> "Candidates":
+        return replace(self, weights=only_assigned(self.weights))
+
+    def with_anchors(self) -> sparse.csr_array:
+        return (self.weights + marks(self.problem.anchors, self.weights.shape)).sorted_indices()
+
+    def reasons(self, rows: Nodes, columns: Nodes) -> pa.Array:
+        """For each pair, a JSON list of the kinds of evidence that speak for it, strongest first."""
+        evidence = self.scores.evidence if isinstance(self.scores, ExplainedScores) else {}
+        if not evidence or not len(rows):
+            return pa.nulls(len(rows), pa.string())
+        added = np.column_stack([matrix[rows, columns] for matrix in evidence.values()])
+        kinds, codes = list(evidence), np.zeros(len(rows), np.int64)
+        lists: list[list[str]] = [[]]
+        # Pairs that agree on their reasons so far share a list, so the texts are made once for each distinct list.
+        for _ in kinds:
+            strongest = added.argmax(axis=1)
+            chosen = np.where(added.max(axis=1) > 0, strongest, len(kinds))
+            added[np.arange(len(rows)), strongest] = 0
+            distinct, codes = np.unique(codes * (len(kinds) + 1) + chosen, return_inverse=True)
+            steps = (divmod(code, len(kinds) + 1) for code in distinct.tolist())
+            lists = [lists[earlier] + kinds[kind : kind + 1] for earlier, kind in steps]
+        return pa.array([json.dumps(each) if each else None for each in lists], pa.large_string()).take(codes)
+
+
+def find_candidates(problem: Problem, method: Method, k: int, seed: int) -> Candidates:
+    """Run an aligner, and keep the `k` best candidates of each open node on either side."""
+    shape = problem.left.size, problem.right.size
+    k = min(k, max(shape))
+    work = f"Aligning {sum(shape):,} nodes with {k:,} candidates each"
+    memory.require(sum(shape) * k * BYTES_PER_CANDIDATE, work, "Lower -k", problem.budget)
+    with working(f"Aligning by {method.name}"):
+        scores = method.run(problem, seed)
+        left, right = open_nodes(problem)
+        among = part_of(scores, left, right)
+        forward, backward = top(among, k).tocoo(), top(among.transposed(), k).T.tocoo()
+    rows, columns = left[np.r_[forward.row, backward.row]], right[np.r_[forward.col, backward.col]]
+    _, once = np.unique(rows * shape[1] + columns, return_index=True)
+    values = _as_weights(np.r_[forward.data, backward.data][once].astype(np.float64))
+    weights = sparse.csr_array((values, (rows[once], columns[once])), shape=shape)
+    weights.eliminate_zeros()
+    return Candidates(problem, method, scores, weights)
+
+
+def open_nodes(problem: Problem) -> tuple[Nodes, Nodes]:
+    """The nodes of each side that have no known counterpart."""
+    left, right = problem.anchors.T
+    return np.setdiff1d(np.arange(problem.left.size), left), np.setdiff1d(np.arange(problem.right.size), right)
+
+
+def part_of(scores: Scores, rows: Nodes, columns: Nodes) -> Scores:
+    held = sparse_form(scores)
+    return _Part(scores, rows, columns) if held is None else MatrixScores(held[rows][:, columns])
+
+
+def ranked(weights: sparse.csr_array, k: int) -> Pairs:
+    """The `k` best entries of each row, in order. Equal weights come in the order of their nodes in the store."""
+    entries = weights.tocoo()
+    order, counts = np.lexsort((entries.col, -entries.data, entries.row)), np.diff(weights.indptr)
+    pairs = np.empty(len(order), PAIR)
+    pairs["source"], pairs["target"], pairs["score"] = entries.row[order], entries.col[order], entries.data[order]
+    pairs["rank"] = spans(np.ones_like(counts), counts)
+    return pairs[pairs["rank"] <= k]
+
+
+def _as_weights(scores: Floats) -> Floats:
+    """Scores from 0 to 1 stay as they are. Others are moved and scaled into that range, in the same order."""
+    finite = scores[np.isfinite(scores)]
+    low, high = finite.min(initial=0), finite.max(initial=1)
+    # Only a score of exactly 0 means that nothing speaks for a pair, so the lowest negative one stays above 0.
+    low *= 1.001
+    return np.clip((scores - low) / (high - low), 0, 1)

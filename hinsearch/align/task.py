@@ -1,0 +1,72 @@
+"""Which two types of a store are aligned, and which of its relations may count as evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from hinsearch.engine.cache import digest
+from hinsearch.engine.matrix import Matrix
+from hinsearch.engine.network import Network
+from hinsearch.errors import QueryError
+from hinsearch.model.schema import Relation
+from hinsearch.store.alignments import stored_alignments
+from hinsearch.store.layout import edge_table
+
+
+@dataclass(frozen=True)
+class Task:
+    network: Network
+    left: str
+    right: str
+    anchors: Relation | None
+
+    @cached_property
+    def evidence(self) -> list[Relation]:
+        """All relations but stored matches and those between the two types, which would give the answer away."""
+        return [each for each in given_relations(self.network) if not joins(each, self.left, self.right)]
+
+    @cached_property
+    def inputs(self) -> str:
+        """Differs once anything that an aligner could read has changed."""
+        relations = [*self.evidence, *filter(None, [self.anchors])]
+        edges = [self.network.snapshot.version(edge_table(relation.name)) for relation in relations]
+        return digest(self.left, self.right, edges, list(map(self.network.node_version, self.network.schema.types)))
+
+
+def task_for(network: Network, anchors: str | None, between: Sequence[str] | None) -> Task:
+    """The two types are those that the `anchors` join or, without anchors, those named by `between`."""
+    if between and (isinstance(between, str) or len(between) != 2):
+        raise QueryError(f"between must name two types, not {between!r}.")
+    types = [network.schema.type_named(name) for name in between or ()]
+    relation = known_pairs_named(network, anchors) if anchors else None
+    if relation and types and not joins(relation, *types):
+        raise QueryError(f"{relation.name} joins {relation.source} and {relation.target}. Leave out --between.")
+    if not relation and not types:
+        raise QueryError("Name the relation of known pairs with --anchors or, without any, two types with --between.")
+    left, right = (relation.source, relation.target) if relation else types
+    if left == right:
+        raise QueryError(f"Both sides are of type {left}. To align two networks, load each with a type of its own.")
+    return Task(network, left, right, relation)
+
+
+def known_pairs_named(network: Network, name: str) -> Relation:
+    relation = network.schema.relation_named(name)
+    if relation not in given_relations(network):
+        raise QueryError(f"{relation.name} holds the guesses of an earlier align. Name a relation of known pairs.")
+    return relation
+
+
+def given_relations(network: Network) -> list[Relation]:
+    """The relations that align did not make, in an order that does not depend on the store's."""
+    made = {alignment.relation for alignment in stored_alignments(network.snapshot)}
+    return [relation for name, relation in sorted(network.schema.relations.items()) if name not in made]
+
+
+def joins(relation: Relation, one: str, other: str) -> bool:
+    return {relation.source, relation.target} == {one, other}
+
+
+def starting_at(network: Network, relation: Relation, kind: str) -> Matrix:
+    """A relation's weights, with the nodes of `kind` as rows."""
+    matrix = network.adjacency(relation)
+    return matrix if relation.source == kind else matrix.transposed

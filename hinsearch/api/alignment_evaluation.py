@@ -1,0 +1,7 @@
+"""`evaluate alignment`."""
+
+from hinsearch.api.base import GraphBase
+
+
+class EvaluatingAlignment(GraphBase):
+    pass
