@@ -26,7 +26,8 @@ def commands(command: click.Command, name: str) -> Iterator[str]:
         for child in command.commands.values():
             yield from commands(child, f"{name} {child.name}")
     else:
-        yield f"### {name}\n\n```text\n{command.get_help(click.Context(command, info_name=name, terminal_width=110))}\n```"
+        text = command.get_help(click.Context(command, info_name=name, terminal_width=110))
+        yield f"### {name}\n\n```text\n{text}\n```"
 
 
 def function(name: str, value: Callable[..., Any]) -> str:

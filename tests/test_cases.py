@@ -132,6 +132,14 @@ def test_few_results_and_none(build):
         graph.similar("a9", "APA")
 
 
+@pytest.mark.parametrize(("weight", "path"), [(1e-200, "APA"), (1e18, "AP" * 8 + "A")])
+def test_weights_beyond_floating_point_are_refused(build, weight, path):
+    graph = build({"writes author paper": [("a", "p", weight), ("b", "p", weight)]})
+    with pytest.raises(hinsearch.TooLargeError, match="Rescale the weights"):
+        graph.similar("a", path)
+    assert scores_of(graph.similar("a", path, measure="hetesim")) == {"b": 1}
+
+
 def test_ids_stay_text(build):
     ids = ["007", "7", "7.0", "NA", "null"]
     graph = build({"writes author paper": [(each, "p") for each in ["me", *ids]]})

@@ -1,7 +1,7 @@
 """Products of chains of matrices: how large they would be, and the cheapest order in which to multiply."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from hinsearch.engine.cache import digest
 from hinsearch.engine.matrix import MOST_ENTRIES, Matrix
 from hinsearch.engine.sparse import Floats, reduce_rows
+from hinsearch.errors import TooLargeError
 from hinsearch.progress import working
 
 Chain = Sequence[Matrix]
@@ -18,6 +19,7 @@ BYTES_PER_ENTRY = 64
 # A product that dwarfs its own steps is slower to build and to search than the steps are to walk.
 MOST_GROWTH = 30
 ALWAYS_WORTH_ENTRIES = 5_000_000
+MOST_EXPONENT = 140
 
 
 def chain_key(chain: Chain) -> str:
@@ -73,6 +75,23 @@ def fits(chain: Chain, budget: int) -> bool:
 def worth_building(chain: Chain, budget: int) -> bool:
     steps = sum(entries([matrix]) for matrix in chain)
     return fits(chain, budget) and cost(chain) <= MOST_GROWTH * steps + ALWAYS_WORTH_ENTRIES
+
+
+def check_range(chain: Chain, tiny_matters: bool) -> None:
+    """Refuse a product whose squared entries could overflow or, if that matters, vanish."""
+    ranges = [matrix.cache.array(digest("range", matrix.key), partial(_exponents, matrix)) for matrix in chain]
+    least, greatest = np.sum(ranges, axis=0)
+    if greatest > MOST_EXPONENT or (tiny_matters and least < -MOST_EXPONENT):
+        raise TooLargeError(
+            f"Along this path, the weights could multiply to between 1e{least:.0f} and 1e{greatest:.0f}, too extreme "
+            "to score exactly. Rescale the weights, or use hetesim or pcrw, which do not depend on their scale."
+        )
+
+
+def _exponents(matrix: Matrix) -> Floats:
+    """The powers of ten of the least entry and of the greatest row sum, or 0 where 1 is more extreme."""
+    rows = matrix.rows
+    return np.log10([rows.values.min(initial=1), reduce_rows(np.add, rows.values, rows.starts).max(initial=1)])
 
 
 def product(chain: Chain) -> Matrix:

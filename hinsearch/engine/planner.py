@@ -24,6 +24,8 @@ def plan(factors: Factors, budget: int, compiled: bool = True) -> Scorer:
     """Without `compiled` a search takes some milliseconds more, and spares the half second that numba needs."""
     left, right = halves(factors)
     normaliser = factors.normaliser
+    for half in filter(None, (left, right)):
+        chains.check_range(half, tiny_matters=normaliser is Normaliser.DICE)
     if right and chains.worth_building(left, budget) and chains.worth_building(right, budget):
         sources, targets = chains.product(left), chains.product(right)
         key = digest("source terms", normaliser.name, sources.key)

@@ -52,6 +52,7 @@ class _Window(Scorer):
 def of_half(network: Network, path: Metapath) -> WalkGraph:
     """The bipartite graph between a symmetric path's end and its middle, weighted by the number of paths."""
     chain = network.counts(path.half())
+    chains.check_range(chain, tiny_matters=True)
     needed = max(chains.entries(chain), chains.cost(chain)) * BYTES_PER_EDGE
     memory.require(needed, "The graph of this path's half", "Use a shorter path or another measure", network.budget)
     half, ends = chains.product(chain), range(network.size(path.source))
