@@ -66,16 +66,22 @@ def make_pair(
     factors: Factors = BASELINE, side: Side | None = None, *, known: float = 0.2, seed: int = 0
 ) -> tuple[Problem, NDArray[np.int64]]:
     """The problem of aligning `side`, or else a generated network, with a noisy copy; and its hidden true pairs."""
+    check(factors, side)
+    return noisy_copy(side or generate(factors, seed), known=known, seed=seed, **_noise(factors))
+
+
+def check(factors: Factors, side: Side | None) -> None:
+    """Refuse levels at which no pair can be made, of `side` or of a generated network."""
+    require_share(**_noise(factors))
     if side is None:
-        side = generate(factors, seed)
+        _check_shape(factors)
     elif ignored := [name for name in LEVELS if name not in COPY_FACTORS and _is_set(factors, name)]:
         raise QueryError(f"A given network has its own {ignored[0]}. On it, vary only {', '.join(COPY_FACTORS)}.")
-    return noisy_copy(side, known=known, seed=seed, **{name: getattr(factors, name) for name in COPY_FACTORS})
 
 
 def generate(factors: Factors = BASELINE, seed: int = 0) -> Side:
     """A network of equal Watts–Strogatz components, in shuffled order. Each node has a few random traits."""
-    _check(factors)
+    _check_shape(factors)
     require_at_least(0, seed=seed)
     # Apart from the stream that the same seed gives the noise.
     random = np.random.default_rng([seed, factors.size])
@@ -87,11 +93,15 @@ def generate(factors: Factors = BASELINE, seed: int = 0) -> Side:
     return Side(factors.size, [Link("links", shuffled, False)], {"trait": _traits(factors.size, random)})
 
 
+def _noise(factors: Factors) -> dict[str, float]:
+    return {name: getattr(factors, name) for name in COPY_FACTORS}
+
+
 def _is_set(factors: Factors, name: str) -> bool:
     return getattr(factors, name) != getattr(BASELINE, name)
 
 
-def _check(factors: Factors) -> None:
+def _check_shape(factors: Factors) -> None:
     require_share(connectivity=factors.connectivity)
     require_at_least(1, size=factors.size, components=factors.components)
     if factors.density < 4 or factors.density % 2:

@@ -46,7 +46,7 @@ def align(
     import_extra("torch", "neural")
     from hinsearch.aligners.dual_maps import map_both_ways
 
-    embedder = Embedder(dimensions, samples, negatives, np.random.default_rng(seed))
+    embedder = Embedder(dimensions, samples, negatives, np.random.default_rng(seed), problem.budget)
     left, right = (_walk_embedding(side, embedder, window) for side in (problem.left, problem.right))
     mapped_left, mapped_right = map_both_ways(left, right, problem.anchors, hidden, steps, seed)
     return FactorScores(np.hstack([mapped_left, left]) / 2, np.hstack([right, mapped_right]))

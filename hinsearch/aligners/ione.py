@@ -31,7 +31,8 @@ def align(problem: Problem, *, seed: int = 0, dimensions: int = 100, samples: in
     for side, rows in (problem.left, left_rows), (problem.right, right_rows):
         sources, targets = (rows[ends] for ends in side.adjacency(directed=True).nonzero())
         objectives += [Objective(sources, size + targets), Objective(targets, 2 * size + sources)]
-    roles = Embedder(dimensions, samples, negatives, np.random.default_rng(seed)).embed(objectives, size, roles=3)
+    embedder = Embedder(dimensions, samples, negatives, np.random.default_rng(seed), problem.budget)
+    roles = embedder.embed(objectives, size, roles=3)
     vectors = normalize(np.hstack(list(roles)), copy=False)
     return FactorScores(vectors[left_rows], vectors[right_rows])
 

@@ -36,7 +36,7 @@ def align(
     """
     require_anchors(problem, "PALE")
     require_at_least(0, seed=seed, ridge=ridge)
-    embedder = Embedder(dimensions, samples, negatives, np.random.default_rng(seed))
+    embedder = Embedder(dimensions, samples, negatives, np.random.default_rng(seed), problem.budget)
     left, right = (
         normalize(embedder.embed([Objective(*network.nonzero())], network.shape[0])[0])
         for network in extended_networks(problem)

@@ -39,6 +39,7 @@ class Embedder:
     samples: int
     negatives: int
     random: np.random.Generator
+    budget: int | None = None
 
     def __post_init__(self) -> None:
         require_at_least(1, dimensions=self.dimensions, samples=self.samples, negatives=self.negatives)
@@ -48,7 +49,8 @@ class Embedder:
 
         In the objectives, row i is node i, and the rows size + i, 2·size + i, … are its further roles, as a context.
         """
-        memory.require(4 * self.dimensions * size * roles * COPIES_HELD, "The embedding", "Use fewer dimensions")
+        needed = 4 * self.dimensions * size * roles * COPIES_HELD
+        memory.require(needed, "The embedding", "Use fewer dimensions", self.budget)
         vectors = np.zeros((roles * size, self.dimensions), np.float32)
         objectives = [objective for objective in objectives if len(objective.sources)]
         for objective in objectives:

@@ -1,7 +1,143 @@
-"""`evaluate alignment`."""
+"""`evaluate alignment`: aligners side by side, on pairs that they were not shown or on noisy copies of a network."""
 
-from hinsearch.api.base import GraphBase
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hinsearch import memory as memory_module
+from hinsearch.align.task import Task, given_relations, task_for
+from hinsearch.api.base import GraphBase, positive, several
+from hinsearch.api.results import Table
+from hinsearch.engine.network import Network
+from hinsearch.errors import QueryError
+from hinsearch.progress import track
+from hinsearch.store.layout import FilePath
+
+if TYPE_CHECKING:
+    from hinsearch.align.methods import Method, Options
+    from hinsearch.align.problem import Side
+
+Names = str | Sequence[str]
+
+HIDDEN_SHARE = 0.2
 
 
 class EvaluatingAlignment(GraphBase):
-    pass
+    def evaluate_alignment(
+        self,
+        anchors: str | None = None,
+        *,
+        between: Sequence[str] | None = None,
+        train: FilePath | None = None,
+        test: FilePath | None = None,
+        hide: float | None = None,
+        method: Names = "metapath",
+        option: "Options" = None,
+        seed: int = 0,
+        sweep: Names | None = None,
+        type: str | None = None,
+        **study: Any,
+    ) -> Table[Any]:
+        """A row for each method: how well it finds the `test` pairs, in what time and memory. The store is not changed.
+
+        anchors, between: as for `align`. `train` gives pairs to use in place of the anchors.
+        test: a relation, or a file with the columns source and target. Without it, the share `hide` of the anchors.
+        method: aligners, each perhaps with options of its own, as in `kgeua:iterate=false`. `option` goes to all.
+        sweep: instead, align the nodes of `type` with noisy copies of themselves. `sweep_alignment` has the options.
+        """
+        network = self._network()
+        if sweep:
+            if anchors or between or train or test or hide is not None:
+                raise QueryError(
+                    "A sweep makes its own pairs. Leave out --anchors, --between, --train, --test, --hide."
+                )
+            side = _network_to_copy(network, type)
+            return sweep_alignment(sweep, side, method=method, option=option, seed=seed, memory=network.budget, **study)
+        if stray := ["type"] * bool(type) + list(study):
+            raise QueryError(f"Without --sweep there is no option --{stray[0]}.")
+        if test is not None and hide is not None:
+            raise QueryError("Give the test pairs with --test, or hide some anchors with --hide, but not both.")
+        task = task_for(network, anchors, between)
+        return _compare(task, train, test, HIDDEN_SHARE if hide is None else hide, _methods(method, option), seed)
+
+
+def sweep_alignment(
+    sweep: Names,
+    side: "Side | None" = None,
+    *,
+    method: Names = "metapath",
+    option: "Options" = None,
+    level: float | Sequence[float] | None = None,
+    known: float = 0.2,
+    seed: int = 0,
+    seeds: int = 3,
+    plot: FilePath | None = None,
+    memory: str | int | None = None,
+) -> Table[Any]:
+    """Align a generated network, or `side`, with noisy copies, while one factor at a time changes.
+
+    sweep: the factors, or `all`. `level` gives the levels of a single factor.
+    known: the share of the true pairs that are anchors.
+    seeds: the figures are means over this many seeds, from `seed` on. `sd` is the standard deviation of hits@1.
+    plot: a .png, .svg or .pdf file for hits@1 against each factor.
+    """
+    from hinsearch.align import study, synthetic
+
+    factors = [factor.replace("-", "_") for factor in several(sweep)]
+    if "all" in factors:
+        factors = list(synthetic.COPY_FACTORS if side else synthetic.LEVELS)
+    if not factors or (several(level) and len(factors) > 1):
+        raise QueryError("Name a factor to --sweep, and only one if you give its levels.")
+    points = [(name, each) for name in factors for each in synthetic.sweep(name, several(level) or None)]
+    for _, each in points:
+        synthetic.check(each, side)
+    if plot is not None:
+        study.check_plot(Path(plot))
+    runs = range(seed, seed + positive("seeds", seeds))
+    rows = study.Study(_methods(method, option), runs, side, known, memory_module.budget(memory)).run(points)
+    if plot is not None:
+        study.draw(rows, Path(plot))
+    return _table(rows, [f"Means over {len(runs)} seeds, with {known:.0%} of the pairs known. sd is that of hits@1."])
+
+
+def _network_to_copy(network: Network, kind: str | None) -> "Side":
+    from hinsearch.align.sides import side_of
+
+    if not kind:
+        raise QueryError("Name the type whose nodes are copied with --type, or leave out the store to generate some.")
+    return side_of(network, network.schema.type_named(kind), given_relations(network))
+
+
+def _methods(method: Names, option: "Options") -> "list[Method]":
+    from hinsearch.align.methods import method_named
+
+    return [method_named(name, option) for name in several(method) or ["metapath"]]
+
+
+def _compare(
+    task: Task, train: FilePath | None, test: FilePath | None, hide: float, methods: "Sequence[Method]", seed: int
+) -> Table[Any]:
+    from hinsearch.align import splits
+    from hinsearch.align.sides import problem_of
+    from hinsearch.align.trial import trial
+
+    whole = problem_of(task)
+    whole = whole if train is None else replace(whole, anchors=splits.pairs_from(task, train))
+    truth = splits.hiding(whole, hide, seed) if test is None else splits.pairs_from(task, test)
+    if not len(truth):
+        raise QueryError(f"{test} holds no pairs to test on.")
+    problem = splits.without(whole, truth)
+    notes = [f"{len(problem.anchors):,} anchors were known, and {len(truth):,} pairs were tested in both directions."]
+    if test is not None and (overlap := len(whole.anchors) - len(problem.anchors)):
+        notes.append(f"{overlap:,} anchors touch a test pair, so they were hidden.")
+    rows = []
+    for method in track(methods, "Evaluating"):
+        figures, remarks = trial(problem, truth, method, seed)
+        rows.append({"method": str(method), **figures})
+        notes += [f"{method}: {remark}" for remark in remarks]
+    return _table(rows, notes)
+
+
+def _table(rows: Sequence[Mapping[str, Any]], notes: Sequence[str]) -> Table[Any]:
+    return Table(list(rows[0]), [tuple(row.values()) for row in rows], notes)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from hinsearch import plugins
 from hinsearch.api.base import several
 from hinsearch.api.results import PathUse
 from hinsearch.engine.network import Network
@@ -67,6 +68,8 @@ def plan_for(
 
     def build() -> Plan:
         target = network.schema.type_named(to) if to else parsed(network, paths[0][0]).target if paths else source
+        if measure and _is_aligner(measure.lower()):
+            return _by_aligner(network, source, target, paths, measure.lower())
         if paths:
             return _along_given(network, source, target, paths, measure, settings)
         if measure and (scorer := measure_named(measure).across(network, source, target, settings)):
@@ -77,6 +80,19 @@ def plan_for(
         )
 
     return network.memo.get(("plan", source, paths, to, measure, settings), build)
+
+
+def _is_aligner(name: str) -> bool:
+    return name not in plugins.installed("measure") and name in plugins.installed("aligner")
+
+
+def _by_aligner(network: Network, source: str, target: str, paths: WeightedPaths, method: str) -> Plan:
+    from hinsearch.align.query import aligner_scorer
+
+    if paths:
+        raise QueryError(f"{method} is an aligner, and follows no path. Name the other network's type with --to.")
+    scorer, notes = aligner_scorer(network, source, target, method)
+    return Plan(source, target, method, scorer, notes=notes)
 
 
 def _along_given(

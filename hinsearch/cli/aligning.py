@@ -1,4 +1,4 @@
-"""The commands `align`, `aligners`, `lookup` and `evaluate alignment`."""
+"""The commands `align`, `aligners` and `lookup`."""
 
 from typing import Any
 
@@ -6,19 +6,10 @@ import click
 
 import hinsearch
 from hinsearch.cli import options
+from hinsearch.cli.alignment_evaluation import alignment
+from hinsearch.cli.alignment_options import sides, tuning
 from hinsearch.cli.output import note, show
 from hinsearch.text import for_terminal
-
-sides = options.together(
-    click.option("--anchors", metavar="RELATION", help="The relation that holds the known pairs."),
-    click.option("--between", nargs=2, metavar="TYPE TYPE", help="The two types, where no pairs are known."),
-)
-tuning = options.together(
-    click.option("--option", multiple=True, metavar="NAME=VALUE", help="An option of the method: iterate=false."),
-    click.option(
-        "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Equal seeds, equal results."
-    ),
-)
 
 
 @click.command()
@@ -88,4 +79,4 @@ def lookup(store: str, node: str, output: str | None, **choices: Any) -> None:
 
 
 COMMANDS: list[click.Command] = [align, aligners, lookup]
-EVALUATIONS: list[click.Command] = []
+EVALUATIONS: list[click.Command] = [alignment]

@@ -1,0 +1,86 @@
+"""An aligner as the measure of a query. It runs once, and its candidates are cached until the store changes."""
+
+import json
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from hinsearch import plugins
+from hinsearch.align.task import Task, given_relations, joins
+from hinsearch.engine.cache import Arrays, digest
+from hinsearch.engine.matrix import Matrix
+from hinsearch.engine.network import Network
+from hinsearch.engine.scorer import Scorer
+from hinsearch.engine.sparse import Rows, Vector
+from hinsearch.errors import QueryError
+from hinsearch.model.schema import Relation
+from hinsearch.store.alignments import stored_alignments
+
+CANDIDATES = 100
+
+
+@dataclass(frozen=True)
+class Aligned(Scorer):
+    weights: Rows
+
+    def scores(self, source: int) -> Vector:
+        return self.weights.row(source)
+
+
+def aligner_scorer(network: Network, source: str, target: str, method: str) -> tuple[Scorer, list[str]]:
+    """The scores of an aligner from one type to another, and notes on them."""
+    if source == target:
+        raise QueryError(f"{method} matches {source} with the nodes of another network. Name their type with --to.")
+    anchors = _anchors(network, source, target)
+    # Both directions share one run.
+    left, right = (anchors.source, anchors.target) if anchors else sorted((source, target))
+    task = Task(network, left, right, anchors)
+    key = digest("aligner", _code_version(method), task.inputs)
+    kept = network.cache.arrays(key, lambda: _run(task, method))
+    forwards = Rows(kept["starts"], kept["columns"], kept["values"], network.size(right))
+    backwards = Matrix(network.cache, digest("backwards", key), lambda: forwards.scipy().T)
+    start = f"the anchors in {anchors.name}" if anchors else "no anchors"
+    note = f"Aligned from {start}. Only about {CANDIDATES} candidates of each node have a score."
+    return Aligned(forwards if source == left else backwards.rows), [note, *json.loads(kept["notes"].item())]
+
+
+def _anchors(network: Network, source: str, target: str) -> Relation | None:
+    """The one relation between the types or, of several, that which the newest stored alignment learned from."""
+    between = {relation.name: relation for relation in given_relations(network) if joins(relation, source, target)}
+    if len(between) < 2:
+        return next(iter(between.values()), None)
+    for made in reversed(stored_alignments(network.snapshot)):
+        if made.anchors in between:
+            return between[made.anchors]
+    raise QueryError(
+        f"Each of {', '.join(between)} could hold the anchors between {source} and {target}. "
+        "Run `hinsearch align` with --anchors once: queries then use the same."
+    )
+
+
+def _code_version(method: str) -> tuple[object, ...]:
+    """Differs after an upgrade, and after an edit of the aligner's module, without the cost of importing it."""
+    entry = plugins.installed("aligner")[method]
+    try:
+        spec = find_spec(entry.module)
+    except ImportError:
+        spec = None
+    edited = Path(spec.origin).stat().st_mtime_ns if spec and spec.origin else None
+    return entry.value, entry.dist and entry.dist.version, edited
+
+
+def _run(task: Task, method: str) -> Arrays:
+    from hinsearch.align.candidates import find_candidates
+    from hinsearch.align.methods import method_named
+    from hinsearch.align.sides import problem_of
+
+    found = find_candidates(problem_of(task), method_named(method), CANDIDATES, seed=0)
+    weights = found.with_anchors()
+    return {
+        "starts": weights.indptr.astype(np.int32),
+        "columns": weights.indices.astype(np.int32),
+        "values": weights.data,
+        "notes": np.array(json.dumps(found.notes)),
+    }

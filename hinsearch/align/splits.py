@@ -1,0 +1,70 @@
+"""The known pairs of an evaluation: those that the aligner sees, and those that it must find."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hinsearch.align.problem import Problem
+from hinsearch.align.sides import pairs_of, require_one_to_one
+from hinsearch.align.task import Task, joins, known_pairs_named
+from hinsearch.engine.directory import directory_of
+from hinsearch.errors import InputError, QueryError, unknown
+from hinsearch.readers.tables import TableFile
+from hinsearch.store.layout import FilePath
+
+Pairs = NDArray[np.int64]
+COLUMNS = ("source", "target")
+
+
+def pairs_from(task: Task, origin: FilePath) -> Pairs:
+    """The pairs in a relation, or in a table with the columns source and target."""
+    names = task.network.schema.relations
+    if isinstance(origin, str) and origin.lower() in map(str.lower, names):
+        relation = known_pairs_named(task.network, origin)
+        if not joins(relation, task.left, task.right):
+            raise QueryError(f"{relation.name} does not join {task.left} and {task.right}. Name a relation that does.")
+        return pairs_of(task, relation)
+    if not Path(origin).is_file():
+        raise InputError(f"There is no file {origin}. {unknown('relation', str(origin), names)}")
+    pairs = np.unique(np.array(_read(task, TableFile(Path(origin), COLUMNS)), np.int64).reshape(-1, 2), axis=0)
+    require_one_to_one(task, pairs, str(origin))
+    return pairs
+
+
+def hiding(problem: Problem, share: float, seed: int) -> Pairs:
+    """A random share of the anchors."""
+    if not 0 < share <= 1:
+        raise QueryError(f"hide is the share of the anchors to test on, above 0 and up to 1, not {share}.")
+    count = round(share * len(problem.anchors))
+    if not count:
+        raise QueryError(f"{len(problem.anchors)} anchors are too few to hide {share:.0%}. Give pairs with --test.")
+    return np.random.default_rng(seed).permutation(problem.anchors)[:count]
+
+
+def without(problem: Problem, truth: Pairs) -> Problem:
+    """The problem without the anchors that touch a node of `truth`."""
+    touching = np.isin(problem.anchors[:, 0], truth[:, 0]) | np.isin(problem.anchors[:, 1], truth[:, 1])
+    return replace(problem, anchors=problem.anchors[~touching])
+
+
+def _read(task: Task, table: TableFile) -> list[tuple[int, int]]:
+    pairs = []
+    for rows in table.rows():
+        sources, targets = (rows.cells.column(table.place(column)).to_pylist() for column in COLUMNS)
+        for number, source, target in zip(rows.numbers.tolist(), sources, targets, strict=True):
+            if source.startswith(f"{task.right}:") and target.startswith(f"{task.left}:"):
+                source, target = target, source
+            left, right = _positions(task, task.left, source), _positions(task, task.right, target)
+            if not left or not right:
+                kind, text = (task.right, target) if left else (task.left, source)
+                mend = f"The column source holds ids of {task.left}, and target those of {task.right}."
+                raise table.error(number, f"there is no {kind} {text!r}. {mend}")
+            pairs.append((left[0], right[0]))
+    return pairs
+
+
+def _positions(task: Task, kind: str, text: str) -> list[int]:
+    directory = directory_of(task.network, kind)
+    return directory.with_id(text) or directory.with_id(text.removeprefix(f"{kind}:"))

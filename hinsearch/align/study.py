@@ -1,0 +1,69 @@
+"""The comparative study's procedure: sweep factors over methods and seeds, and plot the result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean, pstdev
+from typing import Any
+
+from hinsearch.align.methods import Method
+from hinsearch.align.problem import Side
+from hinsearch.align.synthetic import Factors, make_pair
+from hinsearch.align.trial import trial
+from hinsearch.errors import QueryError, import_extra
+from hinsearch.files import drafted
+from hinsearch.progress import track
+
+PLOTTED = "hits@1"
+PLOT_FORMATS = (".png", ".svg", ".pdf")
+PANELS_PER_ROW = 4
+
+
+@dataclass(frozen=True)
+class Study:
+    methods: Sequence[Method]
+    seeds: Sequence[int]
+    # The network to copy. Without one, each seed generates its own.
+    side: Side | None
+    known: float
+    budget: int | None
+
+    def run(self, points: Sequence[tuple[str, Factors]]) -> list[dict[str, Any]]:
+        """A row for each point and method, with the means over the seeds. A point names the factor that it varies."""
+        rows = []
+        for factor, factors in track(points, "Sweeping"):
+            by_seed = [self._trials(factors, seed) for seed in self.seeds]
+            for method, runs in zip(self.methods, zip(*by_seed, strict=True), strict=True):
+                means = {name: fmean(run[name] for run in runs) for name in runs[0]}
+                heading = {"factor": factor, "level": getattr(factors, factor), "method": str(method)}
+                rows.append({**heading, PLOTTED: means[PLOTTED], "sd": pstdev(run[PLOTTED] for run in runs), **means})
+        return rows
+
+    def _trials(self, factors: Factors, seed: int) -> list[dict[str, float]]:
+        problem, truth = make_pair(factors, self.side, known=self.known, seed=seed)
+        return [trial(replace(problem, budget=self.budget), truth, method, seed)[0] for method in self.methods]
+
+
+def check_plot(path: Path) -> None:
+    """Refuse before the sweep what would fail after it."""
+    import_extra("matplotlib.figure", "plot")
+    if path.suffix.lower() not in PLOT_FORMATS:
+        raise QueryError(f"Cannot tell the format of {path}. End its name with {' or '.join(PLOT_FORMATS)}.")
+    if not path.parent.is_dir():
+        raise QueryError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+
+
+def draw(rows: Sequence[dict[str, Any]], path: Path) -> None:
+    """A panel for each factor and a line for each method, with bars of one standard deviation over the seeds."""
+    factors, methods = (list(dict.fromkeys(row[column] for row in rows)) for column in ("factor", "method"))
+    across, down = min(len(factors), PANELS_PER_ROW), -(-len(factors) // PANELS_PER_ROW)
+    figure = import_extra("matplotlib.figure", "plot").Figure((3.6 * across + 2, 3.2 * down), layout="constrained")
+    for place, factor in enumerate(factors, 1):
+        panel = figure.add_subplot(down, across, place, xlabel=factor.replace("_", " "), ylabel=PLOTTED)
+        panel.set_ylim(-0.03, 1.03)
+        for method in methods:
+            line = [(r["level"], r[PLOTTED], r["sd"]) for r in rows if (r["factor"], r["method"]) == (factor, method)]
+            panel.errorbar(*zip(*sorted(line), strict=True), marker="o", capsize=2, label=method)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right upper")
+    with drafted(path) as draft:
+        figure.savefig(draft, format=path.suffix[1:].lower(), dpi=150)
