@@ -7,17 +7,20 @@ from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hinsearch.engine.cache import Arrays, digest
 from hinsearch.engine.directory import directory_of, fold
 from hinsearch.engine.network import Network
-from hinsearch.engine.order import cut
-from hinsearch.engine.sparse import Floats, Integers, Vector
+from hinsearch.engine.sparse import Integers
 from hinsearch.model.metapath import steps_from
 from hinsearch.progress import working
 
+Fits = NDArray[np.uint8]
+
 WORD = re.compile(r"[^\W_]+")
-WHOLE, BEGUN, CONTAINED, MISTYPED = 1.0, 0.9, 0.7, 0.6
+# How well a word fits, in tenths, so that the sum over all the words asked takes one byte a node.
+WHOLE, BEGUN, CONTAINED, MISTYPED = 10, 9, 7, 6
 MOST_WORDS_ASKED = 12
 MOST_LOOSE_MATCHES = 500
 # The best-connected matches are then ranked by how much of their name was typed.
@@ -43,63 +46,74 @@ class Finder:
 
     def __init__(self, network: Network, kind: str) -> None:
         self._directory, self._degrees = directory_of(network, kind), degrees(network, kind)
-        arrays = network.cache.arrays(digest("words", network.node_version(kind)), lambda: self._build(kind))
+        self._by_degree = np.argsort(-self._degrees, kind="stable")
+        arrays = network.cache.arrays(digest("word index", network.node_version(kind)), lambda: self._build(kind))
         self._starts, self._nodes = arrays["starts"], arrays["nodes"]
-        self._text = arrays["words"].tobytes().decode()
-        self._words = self._text.split()
+        self._text, self._word_starts = arrays["words"].tobytes().decode(), arrays["word starts"].data
+        self._lettered, self._signatures = arrays["lettered"], arrays["signatures"]
 
     def find(self, text: str, k: int) -> list[tuple[float, int, int]]:
         """The score, degree and position of up to k nodes whose names match every word of `text`, best first."""
-        folded = fold(text)
-        words = WORD.findall(folded)[:MOST_WORDS_ASKED]
-        fits = self._fits(words)
-        # Degree only decides between equal fits.
-        ranked = Vector(fits.nodes, fits.values + 1e-10 * np.minimum(self._degrees[fits.nodes], 10**7))
-        shortlist = cut(ranked, max(k, SHORTLIST), None).nodes
-        scores = dict(zip(shortlist.tolist(), fits.at(shortlist).tolist(), strict=True))
+        words = WORD.findall(fold(text))[:MOST_WORDS_ASKED]
+        scores = {}
         # A name of which more was typed is the better match, and the whole name the best.
-        for node, fit in scores.items():
-            unasked = max(0, len(WORD.findall(fold(self._directory.label(node)[1]))) - len(words))
-            scores[node] = fit * (0.95 if unasked <= 2 else 0.85)
+        for node, total in islice(self._best_first(self._total_fits(words)), max(k, SHORTLIST)):
+            unasked = len(WORD.findall(fold(self._directory.label(node)[1]))) - len(words)
+            scores[node] = total / WHOLE / len(words) * (0.95 if unasked <= 2 else 0.85)
         scores |= dict.fromkeys(self._directory.with_name(text)[1] + self._directory.with_id(text), 1.0)
         found = [(round(score, 3), int(self._degrees[node]), node) for node, score in scores.items()]
         return sorted(found, key=lambda match: (-match[0], -match[1], match[2]))[:k]
 
-    def _fits(self, words: list[str]) -> Vector:
-        """For the nodes that match every word, the mean fit of the words."""
-        fits = Vector(np.empty(0, int), np.empty(0))
+    def best_connected(self, k: int) -> list[int]:
+        return self._by_degree[:k].tolist()
+
+    def _best_first(self, totals: Fits) -> Iterator[tuple[int, int]]:
+        """The nodes that fit at all, with their totals. Degree decides between equal fits."""
+        ranked = totals.take(self._by_degree) if totals.any() else totals
+        while best := int(ranked.max(initial=0)):
+            places = np.flatnonzero(ranked == best)
+            yield from ((int(self._by_degree[place]), best) for place in places)
+            ranked[places] = 0
+
+    def _total_fits(self, words: list[str]) -> Fits:
+        """For each node the sum of the words' fits, or zero unless it matches every word."""
+        totals = np.zeros(len(self._directory), np.uint8)
         for place, word in enumerate(sorted(words, key=len, reverse=True)):
             fit = self._fit(word)
-            fits = Vector.from_dense(fit) if not place else Vector(fits.nodes, fits.values + fit[fits.nodes])
-            fits = fits.where(fit[fits.nodes] > 0)
-            if not len(fits.nodes):
+            totals = (totals + fit) * (np.minimum(totals, fit) > 0) if place else fit
+            if not totals.any():
                 break
-        return Vector(fits.nodes, fits.values / max(len(words), 1))
+        return totals
 
-    def _fit(self, word: str) -> Floats:
+    def _fit(self, word: str) -> Fits:
         """How well each node's best word fits. Better fits are written last."""
-        fit = np.zeros(len(self._directory))
-        first, end = bisect_left(self._words, word), bisect_left(self._words, word + "\U0010ffff")
+        fit, places = np.zeros(len(self._directory), np.uint8), range(len(self._starts) - 1)
+        first, longer, end = (bisect_left(places, word + tail, key=self._word) for tail in ("", "\0", "\U0010ffff"))
         if end - first < MOST_LOOSE_MATCHES:
             for place, quality in self._loose_matches(word):
-                fit[self._nodes_of(place, place + 1)] = quality
-        fit[self._nodes_of(first, end)] = BEGUN
-        if self._words[first : first + 1] == [word]:
-            fit[self._nodes_of(first, first + 1)] = WHOLE
+                if not first <= place < end:
+                    fit[self._nodes_of(place, place + 1)] = quality
+        fit[self._nodes_of(longer, end)] = BEGUN
+        fit[self._nodes_of(first, longer)] = WHOLE
         return fit
 
-    def _loose_matches(self, word: str) -> Iterator[tuple[int, float]]:
+    def _loose_matches(self, word: str) -> Iterator[tuple[int, int]]:
+        """Only words with nearly the same letters are read. Numbers are left out: one with a typo is another number."""
         from rapidfuzz import distance, process
 
-        # A number with a typo is another number.
-        typos = 0 if word.isdigit() or len(word) < 3 else 1 if len(word) < 7 else 2
-        if typos:
+        signature = _signatures([word])
+        missing = np.bitwise_count(signature & ~self._signatures)
+        if typos := 0 if word.isdigit() or len(word) < 3 else 1 if len(word) < 7 else 2:
+            close = (missing <= typos) & (np.bitwise_count(self._signatures & ~signature) <= typos)
+            choices = {place: self._word(place) for place in self._lettered[close].tolist()}
             scorer = distance.OSA.distance
-            near = process.extract(word, self._words, scorer=scorer, score_cutoff=typos, limit=MOST_LOOSE_MATCHES)
-            yield from ((place, MISTYPED - edits / 10) for _, edits, place in reversed(near))
-        for match in islice(re.finditer(re.escape(word), self._text), MOST_LOOSE_MATCHES):
-            start, end = self._text.rfind("\n", 0, match.start()) + 1, self._text.find("\n", match.end())
-            yield bisect_left(self._words, self._text[start:end]), CONTAINED
+            near = process.extract(word, choices, scorer=scorer, score_cutoff=typos, limit=MOST_LOOSE_MATCHES)
+            yield from ((place, MISTYPED - int(edits)) for _, edits, place in reversed(near))
+        containing = (place for place in self._lettered[missing == 0].tolist() if word in self._word(place))
+        yield from ((place, CONTAINED) for place in islice(containing, MOST_LOOSE_MATCHES))
+
+    def _word(self, place: int) -> str:
+        return self._text[self._word_starts[place] : self._word_starts[place + 1]]
 
     def _nodes_of(self, first_word: int, end_word: int) -> Integers:
         return self._nodes[self._starts[first_word] : self._starts[end_word]]
@@ -115,11 +129,25 @@ class Finder:
             vocabulary = sorted(numbers)
             places = np.argsort([numbers[word] for word in vocabulary])[np.asarray(words)]
             nodes = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+            lettered = [place for place, word in enumerate(vocabulary) if not word.isdigit()]
             return {
-                "words": np.frombuffer("".join(f"{word}\n" for word in vocabulary).encode(), np.uint8),
+                "words": np.frombuffer("".join(vocabulary).encode(), np.uint8),
+                "word starts": _starts(vocabulary),
+                "lettered": np.array(lettered, np.int32),
+                "signatures": _signatures([vocabulary[place] for place in lettered]),
                 "starts": np.append(0, np.cumsum(np.bincount(places, minlength=len(vocabulary)))),
                 "nodes": nodes[np.argsort(places, kind="stable")],
             }
+
+
+def _starts(words: list[str]) -> Integers:
+    return np.cumsum([0, *map(len, words)])
+
+
+def _signatures(words: list[str]) -> NDArray[np.uint32]:
+    """For each word, a bit for each of its letters. One typo sets at most one bit, and clears at most one."""
+    letters = np.frombuffer("".join(words).encode("utf-32-le"), np.uint32)
+    return np.bitwise_or.reduceat(1 << letters % 32, _starts(words)[:-1])
 
 
 def finder_of(network: Network, kind: str) -> Finder:
