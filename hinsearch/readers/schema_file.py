@@ -1,120 +1,157 @@
-"""Read a TOML schema: which types and relations there are, and which files hold them."""
+"""Understand a schema: which types and relations there are, and which tables and columns hold them."""
 
-import re
-import tomllib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hinsearch.errors import InputError, unknown
+from hinsearch.errors import unknown
 from hinsearch.model.schema import NodeType, Relation
-from hinsearch.readers.tables import Column, TableFile
+from hinsearch.readers.checkins import CheckIns, Grid
+from hinsearch.readers.columns import Column, Table
+from hinsearch.readers.matrices import is_matrix
+from hinsearch.readers.schema_keys import GRID_KEYS, RELATION_COLUMNS, TABLE_KEYS, TEXT_FILE_KEYS, Document
+from hinsearch.readers.tables import TableFile
+from hinsearch.readers.typed_tables import PARQUET_SUFFIXES, TypedTable
 
-COLUMN = (str, int)
-FILE_KEYS: dict[str, tuple[type, ...]] = {"file": (str,), "header": (bool,), "encoding": (str,), "delimiter": (str,)}
-KEYS = {
-    "types": {**FILE_KEYS, "id": COLUMN, "name": COLUMN, "abbrev": (str,)},
-    "relations": {
-        **FILE_KEYS,
-        **{"from": (str,), "to": (str,), "directed": (bool,)},
-        **{"source": COLUMN, "target": COLUMN, "weight": COLUMN},
-    },
-}
-EXPECTED: dict[tuple[type, ...], str] = {
-    COLUMN: "a column name, or a number from 1",
-    (str,): "text in quotes",
-    (bool,): "true or false",
-}
+Entry = Mapping[str, Any]
+
+# A relation takes its targets from one of these keys.
+TARGET_KEYS = ("target", "column", "words", "latitude")
+NEEDS = {"latitude": "longitude", "longitude": "latitude", "time": "latitude", "time_format": "time"}
 
 
 @dataclass(frozen=True)
 class NodeSource:
+    """Without `id`, the rows' numbers are the ids. Without `attributes`, all further columns are kept."""
+
     type: NodeType
-    table: TableFile | None
-    id: Column
-    name: Column | None
+    table: Table | None = None
+    id: Column | None = None
+    name: Column | None = None
+    attributes: Sequence[Column] | None = None
+
+
+@dataclass(frozen=True)
+class Listed:
+    """Any number of ids in a cell."""
+
+    column: Column
+    separator: str | None
+
+
+@dataclass(frozen=True)
+class Words:
+    column: Column
 
 
 @dataclass(frozen=True)
 class EdgeSource:
+    """Without `source`, the rows' numbers are the ids."""
+
     relation: Relation
-    table: TableFile | None
-    source: Column
-    target: Column
+    table: Table
+    source: Column | None
+    target: Column | Listed | Words | CheckIns
     weight: Column | None
 
 
+@dataclass(frozen=True)
+class MatrixSource:
+    relation: Relation
+    matrix: Any
+
+
 class SchemaFile:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        try:
-            self.text = path.read_text(encoding="utf-8-sig")
-            document = tomllib.loads(self.text)
-        except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
-            raise InputError(f"Cannot read the schema {path}: {error}") from error
-        self._check_keys(document)
-        self.node_sources = [self._node_source(*entry) for entry in document.get("types", {}).items()]
-        self.edge_sources = [self._edge_source(*entry) for entry in document.get("relations", {}).items()]
+    def __init__(self, source: Path | Mapping[str, Any]) -> None:
+        document = Document(source)
+        self._error, self._folder = document.error, document.folder
+        self._types: Mapping[str, Entry] = document.sections.get("types", {})
+        self.node_sources = {name: self._node_source(name, entry) for name, entry in self._types.items()}
+        self.edge_sources = [self._edge_source(*entry) for entry in document.sections.get("relations", {}).items()]
 
-    def _check_keys(self, document: dict[str, Any]) -> None:
-        for section, entries in document.items():
-            if section not in KEYS:
-                raise self._error([section], unknown("section", section, KEYS))
-            if not isinstance(entries, dict) or not all(isinstance(entry, dict) for entry in entries.values()):
-                raise self._error([section], f"Write each entry as a table of its own: [{section}.NAME].")
-            for name, entry in entries.items():
-                for key, value in entry.items():
-                    allowed = KEYS[section].get(key)
-                    if allowed is None:
-                        raise self._error([section, name, key], unknown("key", key, KEYS[section]))
-                    if type(value) not in allowed or (type(value) is int and value < 1):
-                        raise self._error([section, name, key], f"{key} must be {EXPECTED[allowed]}, not {value!r}.")
+    def _node_source(self, name: str, entry: Entry) -> NodeSource:
+        kind, place = NodeType(name, entry.get("abbrev")), ["types", name]
+        if not _has_table(entry):
+            return NodeSource(kind)
+        if entry.get("numbered") and "id" in entry:
+            raise self._error([*place, "numbered"], "Give either id or numbered = true.")
+        id_column = None if entry.get("numbered") else entry.get("id", "id")
+        table = self._table(place, entry, [id_column, entry.get("name"), *entry.get("attributes", ())])
+        return NodeSource(kind, table, id_column, entry.get("name"), entry.get("attributes"))
 
-    def _node_source(self, name: str, entry: dict[str, Any]) -> NodeSource:
-        columns = {"id": entry.get("id", "id"), "name": entry.get("name")}
-        return NodeSource(NodeType(name, entry.get("abbrev")), self._table(["types", name], entry, columns), **columns)
-
-    def _edge_source(self, name: str, entry: dict[str, Any]) -> EdgeSource:
+    def _edge_source(self, name: str, entry: Entry) -> EdgeSource | MatrixSource:
         place = ["relations", name]
-        types = [source.type.name for source in self.node_sources]
+        relation = self._relation(place, entry)
+        if is_matrix(entry.get("data")):
+            if extra := sorted(entry.keys() - {"from", "to", "directed", "data"}):
+                raise self._error([*place, extra[0]], f"A matrix takes no {extra[0]}.")
+            return MatrixSource(relation, entry["data"])
+        target = self._target(place, entry)
+        columns = [entry[key] for key in RELATION_COLUMNS if key in entry]
+        if _has_table(entry):
+            source = entry.get("source", "source")
+            columns += ["target"] * entry.keys().isdisjoint(TARGET_KEYS)
+        elif isinstance(target, Column) or (owner := self.node_sources[relation.source]).table is None:
+            mend = f'or column = "COLUMN" where the type {relation.source!r} has a file'
+            raise self._error(place, f'The relation {name!r} needs file = "FILE", {mend}.')
+        else:
+            source = entry.get("source", owner.id)
+            own = self._types[relation.source]
+            header = {"header": owner.table.header} if isinstance(owner.table, TableFile) else {}
+            entry = {**header, **{key: own[key] for key in TABLE_KEYS if key in own}, **entry}
+        return EdgeSource(relation, self._table(place, entry, [source, *columns]), source, target, entry.get("weight"))
+
+    def _relation(self, place: list[str], entry: Entry) -> Relation:
+        name = place[1]
         for end in ("from", "to"):
             if end not in entry:
                 raise self._error(place, f'The relation {name!r} needs {end} = "TYPE".')
-            if entry[end] not in types:
+            if entry[end] not in self._types:
                 mend = f"Declare a new type with [types.{entry[end]}]."
-                raise self._error([*place, end], f"{unknown('type', entry[end], types)} {mend}")
+                raise self._error([*place, end], f"{unknown('type', entry[end], self._types)} {mend}")
         if entry["from"] == entry["to"] and "directed" not in entry:
             raise self._error(place, f"The relation {name!r} stays within one type: state directed = true or false.")
-        relation = Relation(name, entry["from"], entry["to"], entry.get("directed", False), "weight" in entry)
-        columns: dict[str, Any] = {"source": "source", "target": "target", "weight": None}
-        columns |= {key: entry[key] for key in columns if key in entry}
-        return EdgeSource(relation, self._table(place, entry, columns), **columns)
+        weighted = not entry.keys().isdisjoint(("weight", "words", "latitude"))
+        return Relation(name, entry["from"], entry["to"], entry.get("directed", False), weighted)
 
-    def _table(self, place: list[str], entry: dict[str, Any], columns: dict[str, Any]) -> TableFile | None:
-        if "file" not in entry:
-            if place[0] == "relations":
-                raise self._error(place, f'The relation {place[1]!r} needs file = "FILE".')
-            return None
-        path = self.path.parent / entry["file"]
+    def _target(self, place: list[str], entry: Entry) -> Column | Listed | Words | CheckIns:
+        for key, needed in NEEDS.items():
+            if key in entry and needed not in entry:
+                raise self._error([*place, key], f'{key} needs {needed} = "COLUMN" beside it.')
+        given = [key for key in TARGET_KEYS if key in entry]
+        if len(given) > 1:
+            raise self._error([*place, given[1]], f"Give either {given[0]} or {given[1]}, or make two relations.")
+        if "split" in entry and given in (["words"], ["latitude"]):
+            raise self._error([*place, "split"], f"split goes with column or target, not with {given[0]}.")
+        if "words" in entry:
+            return Words(entry["words"])
+        if "latitude" in entry:
+            grid = Grid(**{key: value for key, value in self._types[entry["to"]].items() if key in GRID_KEYS})
+            return CheckIns(grid, entry["latitude"], entry["longitude"], entry.get("time"), entry.get("time_format"))
+        column = entry.get("column", entry.get("target", "target"))
+        return Listed(column, entry.get("split")) if "column" in entry or "split" in entry else column
+
+    def _table(self, place: list[str], entry: Entry, columns: Sequence[Column | None]) -> Table:
+        required = list(dict.fromkeys(column for column in columns if column is not None))
+        if "data" in entry:
+            if "file" in entry:
+                raise self._error(place, "Give either file or data.")
+            return TypedTable(entry["data"], required, f"the data of {'.'.join(place)}")
+        path = self._folder / entry["file"]
         if not path.is_file():
             beside = [file.name for file in path.parent.glob("*") if file.is_file()]
             raise self._error([*place, "file"], f"There is no file {path}. {unknown('file', path.name, beside)}")
-        required = [column for column in columns.values() if column is not None]
+        if path.suffix.lower() in PARQUET_SUFFIXES:
+            return TypedTable(path, required, str(path))
         named = [column for column in required if isinstance(column, str)]
-        header = entry.get("header", len(named) == len(required))
-        if named and not header:
+        options = {key: entry[key] for key in TEXT_FILE_KEYS if key in entry}
+        options.setdefault("header", len(named) == len(required))
+        if named and not options["header"]:
             mend = "Give every column by number, or set header = true."
             raise self._error(place, f"The column {named[0]!r} is given by name, which needs a header row. {mend}")
-        if len(entry.get("delimiter", ",")) != 1:
-            raise self._error([*place, "delimiter"], "The delimiter must be one character.")
-        return TableFile(path, required, header, entry.get("encoding", "utf-8"), entry.get("delimiter"))
+        return TableFile(path, required, **options)
 
-    def _error(self, place: list[str], cause: str) -> InputError:
-        """An error at a section, entry or key. tomllib keeps no positions, so the line is searched for."""
-        heading = r"""["']?\s*\.\s*["']?""".join(map(re.escape, place[:2]))
-        match = re.search(rf"""^[ \t]*\[*\s*["']?{heading}\b""", self.text, re.MULTILINE)
-        if match and len(place) > 2:
-            key = re.compile(rf"""^[ \t]*["']?{re.escape(place[2])}["']?\s*=""", re.MULTILINE)
-            match = key.search(self.text, match.end()) or match
-        line = self.text.count("\n", 0, match.start()) + 1 if match else 1
-        return InputError(f"{self.path}, line {line}: {cause}")
+
+def _has_table(entry: Entry) -> bool:
+    return "file" in entry or "data" in entry
