@@ -1,0 +1,64 @@
+"""The application: the API, the page's files, and how failures are told."""
+
+import mimetypes
+from collections.abc import Collection
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from hinsearch.errors import HinsearchError, StoreError, TooLargeError
+from hinsearch.web.guard import Guard, refusal
+from hinsearch.web.routes import api_routes
+from hinsearch.web.served import ServedGraph
+
+STATIC = Path(__file__).parent / "static"
+STATUSES: dict[type[Exception], int] = {TooLargeError: 422, StoreError: 503}
+
+
+def create_app(graph: ServedGraph, hosts: Collection[str] = ()) -> FastAPI:
+    """`hosts` are the names to which the server answers, besides the local ones."""
+    # FastAPI's own documentation pages load their scripts from another host, so static/api.html stands in.
+    app = FastAPI(
+        title="hinsearch",
+        version=version("hinsearch"),
+        summary="Similarity search in one store. Answers are the JSON of the command line.",
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={HinsearchError: _refused, RequestValidationError: _invalid, HTTPException: _unrouted},
+    )
+
+    @app.get("/api/ping", status_code=204)
+    async def ping() -> Response:
+        """An empty answer, to tell that the server is up."""
+        return Response(status_code=204)
+
+    app.include_router(api_routes(graph))
+    # Windows may call scripts plain text, which browsers refuse to run.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/", StaticFiles(directory=STATIC, html=True))
+    app.add_middleware(Guard, hosts=hosts)
+    return app
+
+
+async def _refused(request: Request, error: HinsearchError) -> Response:
+    return refusal(STATUSES.get(type(error), 400), str(error))
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
+    return refusal(422, " ".join(map(_describe, error.errors())) + " /api.html lists the parameters.")
+
+
+def _describe(fault: dict[str, Any]) -> str:
+    name = fault["loc"][1]
+    return f"Unknown parameter {name!r}." if fault["type"] == "extra_forbidden" else f"{name}: {fault['msg']}."
+
+
+async def _unrouted(request: Request, error: HTTPException) -> Response:
+    return refusal(error.status_code, f"{error.detail}. This server answers the GET requests that /api.html lists.")

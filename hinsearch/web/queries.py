@@ -1,0 +1,80 @@
+"""The parameters of each request. They have the names of the Python API's options, and unknown ones are refused."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from hinsearch.errors import QueryError
+from hinsearch.web import limits
+
+Text = Annotated[str, Field(min_length=1, max_length=limits.MOST_CHARACTERS)]
+NodeName = Annotated[Text, Field(description="A name, or type:id.")]
+Count = Annotated[int, Field(ge=1, le=limits.MOST_RESULTS, description="How many results.")]
+Paths = Annotated[list[Text], Field(max_length=limits.MOST_PATHS, description="A metapath, such as APVPA.")]
+Measure = Annotated[Text | None, Field(description="By default pathsim where the path allows it, else hetesim.")]
+Examples = Annotated[list[Text], Field(max_length=limits.MOST_EXAMPLES)]
+
+
+class Query(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format: Literal["json", "csv"] = Field("json", description="csv downloads the results as a table.")
+
+    def options(self) -> dict[str, Any]:
+        """The keyword arguments of the method that answers."""
+        return self.model_dump(exclude={"format"})
+
+
+class Find(Query):
+    text: Text = Field(description="Part of a name. Case, accents and typos are forgiven.")
+    type: Text | None = Field(None, description="Look only among nodes of this type.")
+    k: Count = 10
+
+
+class Nodes(Query):
+    node: list[Text] = Field(max_length=1 + 2 * limits.MOST_EXAMPLES, description="A name, or type:id.")
+
+
+class PathsBetween(Query):
+    from_type: Text = Field(description="The type at which the paths start.")
+    to_type: Text = Field(description="The type at which they end.")
+    max_steps: int = Field(4, ge=1, le=limits.MOST_STEPS_LISTED, description="The longest path.")
+
+
+class Similar(Query):
+    node: NodeName
+    path: Paths = Field([])
+    weight: list[float] = Field([], max_length=limits.MOST_PATHS, description="The weight of each path, in order.")
+    to: Text | None = Field(None, description="The type of the results.")
+    measure: Measure = None
+    k: Count = 10
+    like: Examples = Field([], description="A node that the results should be more like.")
+    unlike: Examples = Field([], description="A node that they should be less like.")
+    where: list[Text] = Field([], max_length=limits.MOST_CONDITIONS, description="A condition, such as year>=2015.")
+    exclude: Examples = Field([], description="A node to leave out of the results.")
+    tolerance: float = Field(0.001, ge=limits.LEAST_TOLERANCE, lt=1, description="Error allowed in simrank and ppr.")
+
+    def options(self) -> dict[str, Any]:
+        options = super().options()
+        if weights := options.pop("weight"):
+            if not len(weights) == len(self.path) == len(set(self.path)):
+                raise QueryError("Give one weight for each path, and each path once.")
+            options["path"] = dict(zip(self.path, weights, strict=True))
+        return options
+
+
+class Explain(Query):
+    a: NodeName
+    b: NodeName
+    path: Paths = Field([])
+    measure: Measure = None
+    k: int = Field(3, ge=1, le=limits.MOST_INSTANCES, description="How many instances of each path.")
+    max_steps: int = Field(4, ge=1, le=limits.MOST_STEPS_EXPLAINED, description="The longest path, if none is given.")
+
+
+class Lookup(Query):
+    node: NodeName
+    k: int = Field(10, ge=1, le=limits.MOST_MATCHES, description="How many matches.")
+    one_to_one: bool = Field(False, description="Give only the match in the best assignment.")
+    to: Text | None = Field(None, description="Of several alignments, the one that leads to this type.")
+    relation: Text | None = Field(None, description="Of several alignments, the one of this name.")

@@ -1,0 +1,79 @@
+"""A graph as the server sees it: with the checks of cost, and the few facts that only the page needs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hinsearch import plugins
+from hinsearch.api.base import consistent
+from hinsearch.api.graph import Graph
+from hinsearch.api.nodes import Place, node_at, resolve
+from hinsearch.api.plans import parsed
+from hinsearch.api.results import Node, Table
+from hinsearch.engine.finder import finder_of
+from hinsearch.engine.network import Network
+from hinsearch.errors import TooLargeError
+from hinsearch.measures.routes import candidate_paths
+from hinsearch.model.conditions import parse_conditions
+from hinsearch.model.metapath import Metapath
+from hinsearch.web import limits
+from hinsearch.web.queries import Explain, Similar
+
+STARTERS_PER_TYPE = 3
+
+
+class ServedGraph(Graph):
+    @consistent
+    def overview(self) -> dict[str, Any]:
+        """The store's name, the measures, the alignments, and the best-connected nodes of each type."""
+        network = self._network()
+        starters = [
+            node_at(network, Place(kind, position))._asdict()
+            for kind in network.schema.types
+            for position in finder_of(network, kind).best_connected(STARTERS_PER_TYPE)
+        ]
+        return {
+            "store": self._store.path.name,
+            "measures": sorted(plugins.installed("measure")),
+            "alignments": self.alignments(),
+            "starters": starters,
+            "limits": {"results": limits.MOST_RESULTS, "steps": limits.MOST_STEPS},
+        }
+
+    @consistent
+    def nodes(self, names: Sequence[str]) -> Table[Node]:
+        network = self._network()
+        return Table(Node._fields, [node_at(network, resolve(network, name)) for name in names])
+
+    @consistent
+    def check_similar(self, query: Similar) -> None:
+        network = self._network()
+        paths = [parsed(network, path) for path in query.path] or _paths_mixed(network, query)
+        limits.check_paths(network, paths)
+        limits.check_walks(network, paths, query.measure)
+        if query.where:
+            kind = paths[0].target if paths else _ends(network, query)[1]
+            limits.check_conditions(sum(len(parse_conditions(text, kind, network.schema)) for text in query.where))
+
+    @consistent
+    def check_explain(self, query: Explain) -> None:
+        network = self._network()
+        paths = [parsed(network, path) for path in query.path]
+        if limits.walks_freely(query.measure) and not paths:
+            raise TooLargeError(f"{query.measure} would walk a graph for every path. Give a path, {limits.ELSEWHERE}")
+        limits.check_paths(network, paths)
+        limits.check_walks(network, paths, query.measure)
+
+
+def _ends(network: Network, query: Similar) -> tuple[str, str]:
+    source, examples = resolve(network, query.node).type, query.like + query.unlike
+    if query.to:
+        return source, network.schema.type_named(query.to)
+    return source, resolve(network, examples[0], source).type if examples else source
+
+
+def _paths_mixed(network: Network, query: Similar) -> list[Metapath]:
+    """The paths that the engine takes where none is given: none at all, for a walk on the whole graph."""
+    if limits.walks_freely(query.measure) and not query.like + query.unlike:
+        return []
+    choice = (*_ends(network, query), query.measure)
+    return network.memo.get(("served candidates", choice), lambda: candidate_paths(network, *choice)[0])

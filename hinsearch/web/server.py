@@ -1,0 +1,48 @@
+"""`serve`: one process for the API and the explorer."""
+
+import socket
+from collections.abc import Callable, Sequence
+
+from hinsearch.api.base import several
+from hinsearch.errors import HinsearchError, import_extra
+from hinsearch.store.layout import FilePath
+
+
+def serve(
+    store: FilePath,
+    *,
+    port: int = 8000,
+    host: str = "127.0.0.1",
+    allow_host: str | Sequence[str] | None = None,
+    memory: str | int | None = None,
+    on_ready: Callable[[str], object] = print,
+) -> None:
+    """Serve a store, read-only, until interrupted.
+
+    port: 0 takes any free port.
+    host: the address to listen on. There is no login: whoever can reach it can read the store.
+    allow_host: further names by which clients may call the server.
+    memory: the budget for one request, such as `4GB`.
+    on_ready: called with the server's address, once it takes requests.
+    """
+    uvicorn, _ = import_extra("uvicorn", "serve"), import_extra("fastapi", "serve")
+    from hinsearch.web.app import create_app
+    from hinsearch.web.served import ServedGraph
+
+    name = f"[{host}]" if ":" in host else host
+    with ServedGraph(store, memory=memory) as graph, _listen(host, port) as listener:
+        app = create_app(graph, [name, *several(allow_host)])
+        # The first keystroke is not to wait for the index of names.
+        graph.find("a")
+        on_ready(f"http://{name}:{listener.getsockname()[1]}")
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", server_header=False)).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise HinsearchError(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from error
+    # Connections inherit this. Without it, each answer's body waits 40 ms behind its head.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

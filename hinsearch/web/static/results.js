@@ -1,0 +1,57 @@
+// A ranking on the page: its hits, and the weight of each meaning.
+
+import { change, currentQuery } from "./address.js";
+import { apiAddress } from "./client.js";
+import { h } from "./dom.js";
+import { bar, button, nodeLink, notes, nothing } from "./parts.js";
+import { keyOf, store } from "./store.js";
+import { meaningAmong, measureName, percent, score } from "./words.js";
+
+function action(hit, label, spoken, changes) {
+  const attributes = { class: "quiet", title: spoken, "aria-label": `${spoken}: ${hit.name}` };
+  return button(label, () => change(changes(currentQuery())), { ...attributes, "data-focus": `${label} ${hit.rank}` });
+}
+
+function hitRow(hit, best, side) {
+  const key = keyOf(hit);
+  const adding = (list) => (query) => ({ [list]: [...new Set([...query[list], key])] });
+  return h("li", { class: "hit", "data-key": key },
+    h("span", { class: "rank" }, hit.rank),
+    h("span", { class: "name" }, nodeLink(hit), h("span", { class: "elsewhere" })),
+    h("span", { class: "score" }, bar(hit.score / best), score(hit.score)),
+    h("span", { class: "actions" },
+      action(hit, "+ More", "More like this", adding("like")),
+      action(hit, "− Less", "Less like this", adding("unlike")),
+      action(hit, "Why?", "Why", () => ({ why: key, side }))));
+}
+
+export function hits({ query, results, notes: remarks }, asked, side) {
+  if (!results.length) return nothing("Nothing similar here", [...remarks, "Try another path, or another type of result."]);
+  const more = Math.min(2 * asked.k, store.limits.results);
+  return [
+    h("header", { class: "row" },
+      h("h2", {}, "Most similar"),
+      h("span", { class: "muted", role: "status" }, `Top ${results.length} by ${query.measure.split("+").map(measureName).join(" and ")}`),
+      h("a", { class: "button", href: apiAddress("similar", { ...asked, format: "csv" }), download: true }, "Download CSV")),
+    h("ol", {}, results.map((hit) => hitRow(hit, results[0].score, side))),
+    results.length === asked.k && more > asked.k
+      && button("Show more", () => change({ k: more }), { class: "quiet more", "data-focus": "more" }),
+    notes(remarks),
+  ];
+}
+
+export function weights({ paths }, asked) {
+  const total = paths.reduce((sum, { weight }) => sum + weight, 0);
+  const guided = asked.like.length + asked.unlike.length > 0;
+  const row = (path) => h("li", {},
+    h("span", {}, meaningAmong(paths, path), " ", h("code", {}, path.path)),
+    h("b", {}, percent(path.weight / total)),
+    bar(path.weight / total));
+  return [
+    h("h2", {}, "What “similar” means here"),
+    h("p", { class: "muted" },
+      !paths.length ? "Close in the whole network, along links of every kind."
+        : paths.length > 1 && (guided ? "Learned from your examples." : "Mark results with More or Less to shift the weight.")),
+    h("ul", {}, paths.map(row)),
+  ];
+}

@@ -1,0 +1,27 @@
+// What the page knows of the store. It is read once.
+
+import { get } from "./client.js";
+
+const HUES = [232, 24, 158, 300, 195, 350, 85, 265, 48];
+
+export const store = {};
+
+export async function loadStore() {
+  Object.assign(store, ...(await Promise.all([get("info"), get("overview")])));
+}
+
+export const keyOf = (node) => `${node.type}:${node.id}`;
+
+export const hueOf = (type) => HUES[Math.max(0, Object.keys(store.types).indexOf(type)) % HUES.length];
+
+export const isAligned = (type) => store.alignments.some(({ from, to }) => type === from || type === to);
+
+/** The moves that leave a type: along each relation, and against those that have a direction. */
+export function stepsFrom(type) {
+  return Object.entries(store.relations)
+    .flatMap(([relation, { from, to, directed }]) => [
+      { relation, from, to, forward: true },
+      ...(from !== to || directed ? [{ relation, from: to, to: from, forward: false }] : []),
+    ])
+    .filter((step) => step.from === type);
+}

@@ -1,0 +1,37 @@
+// Names and numbers, as a reader wants them.
+
+export const spaced = (name) => name.replaceAll("_", " ");
+
+export const whole = (number) => Math.round(number).toLocaleString("en");
+
+export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+
+export const counted = (number, noun) => `${whole(number)} ${noun}${Math.round(number) === 1 ? "" : "s"}`;
+
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export function score(value) {
+  if (value >= 1000 || (value > 1 && Number.isInteger(value))) return whole(value);
+  return value > 0 && value < 0.001 ? value.toExponential(1) : value.toFixed(3);
+}
+
+/** A path's meaning without the relations that close it, unless another of the paths would then read the same. */
+export function meaningAmong(paths, { meaning }) {
+  const brief = (text) => text.replace(/ \([^()]*\)$/, "");
+  const rivals = paths.filter((other) => brief(other.meaning) === brief(meaning));
+  return sentence(rivals.length > 1 ? meaning : brief(meaning));
+}
+
+/** A message without its closing advice on the command line's options, which the page does not have. */
+export const forPage = (message) => message.replace(/(?<=\.) [^.]*(?: --[a-z]|`hinsearch )[^.]*\.$/, "");
+
+export const MEASURES = {
+  pathsim: ["PathSim", "Peers: the same connections, and about as many of them."],
+  hetesim: ["HeteSim", "The same mix of connections, however many there are."],
+  pcrw: ["Random walk", "The chance that a walk along the path ends there. Favours prominent nodes."],
+  simrank: ["SimRank", "Alike if their neighbours are alike, to any depth."],
+  ppr: ["Personalised PageRank", "Where a walk that keeps returning spends its time."],
+  count: ["Count", "The plain number of connections."],
+};
+
+export const measureName = (measure) => MEASURES[measure]?.[0] ?? measure;
