@@ -75,6 +75,15 @@ class Hit(NamedTuple):
     score: float
 
 
+class ExplainedHit(NamedTuple):
+    rank: int
+    type: str
+    id: str
+    name: str
+    score: float
+    why: str
+
+
 class PathUse(NamedTuple):
     """A path's part in a ranking."""
 
@@ -84,13 +93,16 @@ class PathUse(NamedTuple):
     meaning: str
 
 
-class Ranking(Table[Hit]):
+AnyHit = Hit | ExplainedHit
+
+
+class Ranking(Table[AnyHit]):
     """The hits of `similar`, best first."""
 
     def __init__(
-        self, query: Node, measure: str, used: Sequence[PathUse], hits: Sequence[Hit], notes: Sequence[str]
+        self, query: Node, measure: str, used: Sequence[PathUse], hits: Sequence[AnyHit], notes: Sequence[str]
     ) -> None:
-        super().__init__(Hit._fields, hits, notes)
+        super().__init__(hits[0]._fields if hits else Hit._fields, hits, notes)
         self.query, self.measure, self.used = query, measure, used
 
     @property

@@ -1,14 +1,23 @@
 """`similar`: the nodes most like one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from hinsearch.api.base import GraphBase, consistent, positive, several
+from hinsearch.api.explaining import reason
+from hinsearch.api.guiding import Guide, resolve_examples
 from hinsearch.api.nodes import NodeName, Place, node_at, resolve
 from hinsearch.api.plans import Conditions, Paths, Plan, allowed_by, parsed, plan_for, settings_of, weighted_paths
-from hinsearch.api.results import Hit, Ranking
+from hinsearch.api.results import ExplainedHit, Hit, Ranking
 from hinsearch.engine.directory import directory_of
 from hinsearch.engine.network import Network
 from hinsearch.engine.scorer import best
+from hinsearch.errors import QueryError
+from hinsearch.measures.base import Settings
+from hinsearch.measures.routes import CANDIDATE_STEPS
+from hinsearch.progress import track
+from hinsearch.store.layout import FilePath
+
+Nodes = NodeName | Sequence[NodeName] | None
 
 
 class Searching(GraphBase):
@@ -22,7 +31,12 @@ class Searching(GraphBase):
         measure: str | None = None,
         k: int = 10,
         where: Conditions = None,
-        exclude: NodeName | Sequence[NodeName] | None = None,
+        exclude: Nodes = None,
+        like: Nodes = None,
+        unlike: Nodes = None,
+        predictor: FilePath | None = None,
+        max_steps: int = CANDIDATE_STEPS,
+        why: bool = False,
         tolerance: float = 0.001,
     ) -> Ranking:
         """The k nodes most like `node`, which is a name or `type:id`.
@@ -32,13 +46,31 @@ class Searching(GraphBase):
         measure: by default `pathsim` where the path allows it, otherwise `hetesim`.
         where: conditions that the results must meet, such as `year>=2015`.
         exclude: nodes to leave out of the results.
+        like, unlike: examples of wanted and unwanted results. They weigh the candidate paths, which `path` limits.
+        predictor: what weighs them: `ranks` (the default), `paper`, or a file that `train` wrote.
+        max_steps: the longest candidate path of a guided query.
+        why: give each hit a `why`, which names the paths and nodes that add most to its score.
         tolerance: the error that `simrank` and `ppr` may leave.
         """
         network, paths = self._network(), weighted_paths(path)
         query = resolve(network, node, parsed(network, paths[0][0]).source if paths else None)
-        plan = plan_for(network, query.type, paths, to, measure, settings_of(tolerance, self._compiled))
-        left_out = [query, *(resolve(network, other, plan.target) for other in several(exclude))]
-        return rank(network, plan, query, positive("k", k), where, left_out)
+        k, settings, left_out = positive("k", k), settings_of(tolerance, self._compiled), [query]
+        if (like is not None or unlike is not None) and (names := (*(like := several(like)), *several(unlike))):
+            if isinstance(path, Mapping):
+                raise QueryError("Examples choose the weights of the paths. Give either weights or examples.")
+            given = tuple(text for text, _ in paths)
+            kind = network.schema.type_named(to) if to else parsed(network, given[0]).target if given else None
+            left_out += (examples := resolve_examples(network, query, names, kind))
+            guide = Guide(query.type, examples[0].type, given, measure, positive("max_steps", max_steps), settings)
+            plan = guide.plan(network, query, examples[: len(like)], examples[len(like) :], predictor)
+        elif predictor is not None or max_steps != CANDIDATE_STEPS:
+            raise QueryError("--predictor and --max-steps are for guided queries. Give an example with --like.")
+        else:
+            plan = plan_for(network, query.type, paths, to, measure, settings)
+        if exclude is not None:
+            left_out += [resolve(network, other, plan.target) for other in several(exclude)]
+        ranking = rank(network, plan, query, k, where, left_out)
+        return _with_reasons(network, plan, query, ranking, settings) if why else ranking
 
 
 def rank(network: Network, plan: Plan, query: Place, k: int, where: Conditions, left_out: Sequence[Place]) -> Ranking:
@@ -48,6 +80,14 @@ def rank(network: Network, plan: Plan, query: Place, k: int, where: Conditions, 
     hits = [Hit(number, kind, *label(position), score) for number, (position, score) in enumerate(found, 1)]
     notes = plan.notes if hits else [*plan.notes, _why_empty(network, plan, query)]
     return Ranking(node_at(network, query), plan.measure, plan.used, hits, notes)
+
+
+def _with_reasons(network: Network, plan: Plan, query: Place, ranking: Ranking, settings: Settings) -> Ranking:
+    hits = [
+        ExplainedHit(*hit[:5], reason(network, plan, query, resolve(network, hit), settings))
+        for hit in track(ranking, "Explaining the results")
+    ]
+    return Ranking(ranking.query, ranking.measure, ranking.used, hits, ranking.notes)
 
 
 def _why_empty(network: Network, plan: Plan, query: Place) -> str:

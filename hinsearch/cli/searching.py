@@ -7,6 +7,7 @@ import click
 
 import hinsearch
 from hinsearch.cli import options
+from hinsearch.cli.explaining import max_steps
 from hinsearch.cli.output import note, show
 
 if TYPE_CHECKING:
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
 @click.argument("node")
 @options.scoring
 @click.option("--exclude", multiple=True, metavar="NODE", help="Leave this node out of the results.")
+@click.option("--like", multiple=True, metavar="NODE", help="A wanted result. Examples choose the paths' weights.")
+@click.option("--unlike", multiple=True, metavar="NODE", help="An unwanted result.")
+@click.option("--predictor", metavar="NAME|FILE", help="ranks, paper, or a file from `train`.  [default: ranks]")
+@max_steps
+@click.option("--why", is_flag=True, help="Name the paths and nodes behind each result.")
 @options.memory
 @options.output
 def similar(
@@ -33,6 +39,7 @@ def similar(
 
     \b
         hinsearch similar dblp.hin "Christos Faloutsos" --path APVPA
+        hinsearch similar dblp.hin "Christos Faloutsos" --like "Jiawei Han" --why
         hinsearch similar dblp.hin author:68855 --to venue --measure hetesim
     """
     with hinsearch.open(store, memory=memory, one_shot=True) as graph:
@@ -48,5 +55,5 @@ def describe(ranking: "Ranking") -> list[str]:
     if len(ranking.used) == 1:
         return [f"{heading} along {ranking.used[0].path}: {ranking.used[0].meaning}"]
     width = max((len(use.path) for use in ranking.used), default=0)
-    lines = [f"  {use.weight:.2f}  {use.path:{width}}  {use.meaning}" for use in ranking.used]
+    lines = [f"  {use.weight:.3f}  {use.path:{width}}  {use.meaning}" for use in ranking.used]
     return [f"{heading} along these paths, with their weights:" if lines else f"{heading}:", *lines]
