@@ -1,5 +1,32 @@
-"""Commands."""
+"""The command `init`."""
+
+import shlex
+from collections.abc import Sequence
 
 import click
 
-COMMANDS: list[click.Command] = []
+from hinsearch.cli.output import note
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
+@click.option("-o", "--output", type=click.Path(), metavar="FILE", help="Save the schema, instead of printing it.")
+@click.option("--encoding", default="utf-8", show_default=True, help="The encoding of the tables.")
+@click.option("--replace", is_flag=True, help="Replace the output file if it exists.")
+def init(files: Sequence[str], output: str | None, encoding: str, replace: bool) -> None:
+    """Draft a schema for your tables: one wide table, edge lists, or node and edge tables.
+
+    \b
+        hinsearch init films.csv -o schema.toml
+    """
+    from hinsearch.api import drafting
+
+    text = drafting.init(*files, output=output, encoding=encoding, replace=replace)
+    if output is None:
+        click.echo(text, nl=False)
+        note(["To save this draft, add: -o schema.toml"])
+    else:
+        note([f"Wrote {output}. Check its guesses, then run: hinsearch load my.hin {shlex.quote(output)}"])
+
+
+COMMANDS: list[click.Command] = [init]

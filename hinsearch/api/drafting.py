@@ -1,0 +1,37 @@
+"""`init`: draft a schema for tables."""
+
+from pathlib import Path
+
+from hinsearch.errors import InputError
+from hinsearch.files import drafted, publish_new
+from hinsearch.progress import track
+from hinsearch.readers.drafts import Drafter
+from hinsearch.readers.sheets import read_sheet
+from hinsearch.store.layout import FilePath
+
+
+def init(
+    *files: FilePath | list[FilePath],
+    output: FilePath | None = None,
+    encoding: str = "utf-8",
+    replace: bool = False,
+) -> str:
+    """Draft a commented schema for CSV, TSV or Parquet tables, and return its text. `output` also saves it.
+
+    The schema names its files relative to `output`, or else to the working folder.
+    """
+    given = [each for file in files for each in (file if isinstance(file, list) else [file])]
+    paths = list(dict.fromkeys(map(Path, given)))
+    if not paths:
+        raise InputError("Give at least one table to draft a schema for.")
+    destination = None if output is None else Path(output)
+    if destination and destination.suffix.lower() != ".toml":
+        raise InputError(f"A schema's name must end in .toml, and {destination} does not.")
+    if destination and destination.exists() and not replace:
+        raise InputError(f"{destination} exists. Choose another name, or give --replace.")
+    sheets = [read_sheet(path, encoding) for path in track(paths, "Reading the tables")]
+    text = Drafter(sheets, destination.parent if destination else Path()).draft.text()
+    if destination:
+        with drafted(destination, Path.replace if replace else publish_new) as draft:
+            draft.write_text(text, encoding="utf-8")
+    return text
