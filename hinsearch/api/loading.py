@@ -1,13 +1,13 @@
 """`load`: build a store from files or Python objects."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from hinsearch.api.results import Table
 from hinsearch.errors import InputError
-from hinsearch.progress import working
-from hinsearch.readers.sources import read
+from hinsearch.readers.sources import read_all
 from hinsearch.store.contents import Contents, assemble
 from hinsearch.store.layout import FilePath
 from hinsearch.store.writing import check_destination, write_store
@@ -24,18 +24,20 @@ class Loaded(NamedTuple):
     loops: int | None
 
 
-def load(store: FilePath, *sources: object, replace: bool = False) -> Table[Loaded]:
-    """Build a store from schemas (.toml) and networkx graphs, and report what was met.
+def load(
+    store: FilePath, *sources: object, replace: bool = False, format: str | None = None, memory: str | int | None = None
+) -> Table[Loaded]:
+    """Build a store from schemas, files of known formats, folders and Python objects, and report what was met.
 
+    `format` names the format of files that are not recognised. Input that clearly passes `memory` is refused at once.
     A failed load leaves no store, and an existing one as it was.
     """
     given = [each for source in sources for each in (source if isinstance(source, list) else [source])]
     if not given:
         raise InputError("Give at least one source to load, such as a schema (.toml).")
     check_destination(Path(store), replace)
-    readers = [read(source) for source in given]
-    with working("Reading the sources"):
-        contents = assemble(batch for reader in readers for batch in reader)
+    with closing(read_all(given, format, memory)) as batches:
+        contents = assemble(batches)
     write_store(Path(store), contents, replace)
     return Table(Loaded._fields, list(_report(contents)), contents.notes)
 

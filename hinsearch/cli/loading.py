@@ -13,11 +13,23 @@ from hinsearch.cli.output import show
 @options.store
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path())
 @click.option("--replace", is_flag=True, help="Replace the store if it exists.")
+@click.option(
+    "--format",
+    metavar="NAME",
+    help="dblp-xml, dblp-api, aminer-text, aminer-json, openalex, graphml, neo4j, triples or hne.  [default: guess]",
+)
+@options.memory
 @options.output
-def load(store: str, sources: Sequence[str], replace: bool, output: str | None) -> None:
-    """Build a store from schemas (.toml) and the tables that they name.
+def load(
+    store: str, sources: Sequence[str], replace: bool, format: str | None, memory: str | None, output: str | None
+) -> None:
+    """Build a store from schemas (.toml), files of known formats, and folders of them.
+
+    Files may be compressed. Those given together belong together, such as nodes and their edges.
 
     \b
         hinsearch load dblp.hin schema.toml
+        hinsearch load dblp.hin dblp.xml.gz
+        hinsearch load hetionet.hin nodes.tsv edges.sif.gz
     """
-    show(hinsearch.load(store, *sources, replace=replace), output)
+    show(hinsearch.load(store, *sources, replace=replace, format=format, memory=memory), output)

@@ -14,10 +14,22 @@ MOST_WEIGHT = 1e18
 
 @dataclass(frozen=True)
 class Nodes:
-    """Rows of text: a column `id`, perhaps one called `name`, and a column for each attribute."""
+    """Rows of text: a column `id`, perhaps one called `name`, and a column for each attribute.
+
+    `recurring` rows name nodes wherever they come up, such as an author in each paper, and so count as no repeats.
+    """
 
     type: str
     table: pa.Table
+    recurring: bool = False
+
+
+@dataclass(frozen=True)
+class Aliases:
+    """Other ids of nodes, each with the id that it stands for. They hold for earlier batches too."""
+
+    type: str
+    ids: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -31,7 +43,7 @@ class Edges:
 
 
 # A type or a relation alone declares it, and text is a note for the user.
-Batch = NodeType | Relation | Nodes | Edges | str
+Batch = NodeType | Relation | Nodes | Aliases | Edges | str
 
 
 def first_bad_weight(weights: NDArray[np.float64]) -> int | None:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from hinsearch.errors import InputError, TooLargeError
 from hinsearch.model.schema import NodeType, Relation
-from hinsearch.store.batches import Batch, Edges, Nodes
+from hinsearch.progress import track
+from hinsearch.store.batches import Aliases, Batch, Edges, Nodes
 from hinsearch.store.layout import KEY
 
 # Matrices number their entries in 32 bits, and the whole graph holds each edge twice.
@@ -55,7 +56,8 @@ class _Ends:
 def assemble(batches: Iterable[Batch]) -> Contents:
     types: dict[str, NodeType] = {}
     relations: dict[str, Relation] = {}
-    listed: dict[str, list[pa.Table]] = defaultdict(list)
+    listed: dict[str, list[Nodes]] = defaultdict(list)
+    aliases: dict[str, dict[str, str]] = defaultdict(dict)
     ends: dict[str, list[_Ends]] = defaultdict(list)
     pieces: dict[str, list[tuple[_Ends, _Ends, NDArray[np.float64] | None]]] = defaultdict(list)
     contents = Contents()
@@ -65,7 +67,9 @@ def assemble(batches: Iterable[Batch]) -> Contents:
                 _declare_type(types, batch)
             case Nodes():
                 _declare_type(types, NodeType(batch.type))
-                listed[batch.type].append(batch.table)
+                listed[batch.type].append(batch)
+            case Aliases():
+                aliases[batch.type] |= batch.ids
             case Relation():
                 _declare_relation(types, relations, batch)
             case Edges(relation):
@@ -78,11 +82,14 @@ def assemble(batches: Iterable[Batch]) -> Contents:
                 contents.notes.append(batch)
     if not types:
         raise InputError("The sources hold no nodes and no edges.")
-    for kind in types.values():
-        contents.nodes[kind] = _number_nodes(kind.name, listed.pop(kind.name, []), ends.pop(kind.name, []), contents)
+    for kind in track(types.values(), "Numbering the nodes"):
+        name = kind.name
+        contents.nodes[kind] = _number_nodes(name, listed.pop(name, []), ends.pop(name, []), aliases[name], contents)
+        # Arrow would keep what it has freed, and numpy could not use it.
+        pa.default_memory_pool().release_unused()
     if sum(len(sources.keys) for parts in pieces.values() for sources, _, _ in parts) > MOST_EDGES:
         raise TooLargeError(f"A store holds up to {MOST_EDGES:,} edges. Load a part of the graph.")
-    for relation in relations.values():
+    for relation in track(relations.values(), "Sorting the edges"):
         contents.edges[relation] = _merge_edges(relation, pieces.pop(relation.name, []), contents)
     return contents
 
@@ -110,30 +117,49 @@ def _refuse_case_clash(what: str, names: Sequence[str]) -> None:
             raise InputError(f"The {what} {seen[name.lower()]!r} and {name!r} differ only in case. Rename one.")
 
 
-def _number_nodes(kind: str, tables: list[pa.Table], ends: list[_Ends], contents: Contents) -> pa.Table:
+def _number_nodes(
+    kind: str, batches: list[Nodes], ends: list[_Ends], aliases: dict[str, str], contents: Contents
+) -> pa.Table:
     """The table of a type's nodes. Each of `ends` is left holding the keys of its nodes."""
     nothing = pa.array([], pa.string())
+    tables = (batch.table for batch in batches)
     rows = pa.concat_tables([pa.table({"id": nothing, "name": nothing}), *tables], promote_options="default")
     _refuse_case_clash(f"{kind} columns", [KEY, *rows.column_names])
     if KEY in rows.column_names:
         raise InputError(f"The {kind} column {KEY!r} has a name that the store reserves. Rename it.")
-    encoded = pc.dictionary_encode(pa.chunked_array([*rows["id"].chunks, *(end.ids for end in ends)], pa.string()))
-    ids = encoded.chunks[-1].dictionary if encoded.num_chunks else nothing
-    places = np.concatenate([np.empty(0, np.int32), *(chunk.indices.to_numpy() for chunk in encoded.chunks)])
+    ids, places = encode(pa.chunked_array([*rows["id"].chunks, *(end.ids for end in ends)], pa.string()))
+    # A row under an alias must not give the node its name.
+    speaks = np.ones(len(rows), bool)
+    if aliases:
+        alias = pc.index_in(ids, pa.array(aliases.keys(), pa.string()))
+        speaks = alias.is_null().to_numpy(zero_copy_only=False)[places[: len(rows)]]
+        ids, merged = encode(pa.chunked_array([pc.coalesce(pa.array(aliases.values(), pa.string()).take(alias), ids)]))
+        places = merged[places]
     own_places, first = places[: len(rows)], len(rows)
     for end in ends:
         end.keys = places[first:][end.keys] + np.int32(1)
         first += len(end.ids)
+        end.ids = nothing
     listed = int(own_places.max(initial=-1)) + 1
-    contents.repeated_nodes[kind] = len(rows) - listed
+    once = np.repeat(np.array([not batch.recurring for batch in batches], bool), [len(b.table) for b in batches])
+    contents.repeated_nodes[kind] = int(once.sum() - np.count_nonzero(np.bincount(own_places[once])))
     contents.created_nodes[kind] = len(ids) - listed
-    columns = {name: _first_values(rows[name], own_places, len(ids)) for name in rows.column_names[1:]}
+    columns = {name: _first_values(rows[name], own_places, speaks, len(ids)) for name in rows.column_names[1:]}
     return pa.table({"id": ids, **{name: c if name == "name" else _typed(c) for name, c in columns.items()}})
 
 
-def _first_values(column: pa.ChunkedArray, places: NDArray[np.int32], size: int) -> pa.ChunkedArray:
+def encode(texts: pa.ChunkedArray) -> tuple[pa.Array, NDArray[np.int32]]:
+    """The distinct texts in the order in which they come, and the place of each text among them."""
+    chunks = pc.dictionary_encode(texts).chunks
+    places = np.concatenate([np.empty(0, np.int32), *(chunk.indices.to_numpy() for chunk in chunks)])
+    return chunks[-1].dictionary if chunks else pa.array([], texts.type), places
+
+
+def _first_values(
+    column: pa.ChunkedArray, places: NDArray[np.int32], speaks: NDArray[np.bool_], size: int
+) -> pa.ChunkedArray:
     """For each node, the first value that one of its rows gives."""
-    filled = np.flatnonzero(pc.fill_null(pc.not_equal(column, ""), False).to_numpy())
+    filled = np.flatnonzero(pc.fill_null(pc.not_equal(column, ""), False).to_numpy() & speaks)
     row_of = np.full(size, len(column))
     np.minimum.at(row_of, places[filled], filled)
     return column.take(pa.array(row_of, mask=row_of == len(column)))
@@ -161,10 +187,14 @@ def distinct_edges(
     """A repeated edge counts once without weights, and adds up with them."""
     if relation.symmetric:
         sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
-    pairs = sources.astype(np.int64) << 32 | targets
+    pairs = sources.astype(np.int64)
+    pairs <<= 32
+    pairs |= targets
     if weights is None:
         pairs.sort()
-        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+        fresh = np.ones(len(pairs), bool)
+        fresh[1:] = pairs[1:] != pairs[:-1]
+        pairs = pairs[fresh]
     else:
         pairs, inverse = np.unique(pairs, return_inverse=True)
         weights = np.bincount(inverse, weights, len(pairs)).astype(np.float64)

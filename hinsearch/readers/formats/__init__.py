@@ -1,0 +1,1 @@
+"""Readers of known file formats. `catalogue` lists them."""
