@@ -54,7 +54,7 @@ class Candidates:
     def notes(self) -> list[str]:
         if isinstance(self.scores, ExplainedScores):
             return list(self.scores.notes)
-        notes = [f"The scores of {self.method.name} put candidates in order. They are no confidence."]
+        notes = [f"The scores of {self.method.name} only put candidates in order: they give no confidence."]
         if 0 < (known := len(self.problem.anchors)) < FEW_ANCHORS:
             notes.append(f"Only {known} anchors are known, which is too few to learn much from.")
         return notes

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from hinsearch import plugins
+from hinsearch.align.checks import require_seed
 from hinsearch.align.problem import Problem
 from hinsearch.align.scores import MatrixScores, Scores
 from hinsearch.errors import HinsearchError, QueryError, unknown
@@ -31,8 +32,7 @@ class Method:
         return f"{self.name}:{spelled(self.options, ',')}" if self.options else self.name
 
     def run(self, problem: Problem, seed: int) -> Scores:
-        if not isinstance(seed, int | np.integer) or seed < 0:
-            raise QueryError(f"The seed must be a whole number from 0, not {seed!r}.")
+        require_seed(seed)
         seeded = {"seed": seed} if "seed" in inspect.signature(self.function).parameters else {}
         try:
             result = self.function(problem, **seeded, **self.options)

@@ -23,7 +23,7 @@ class Side:
 
     size: int
     links: Sequence[Link] = ()
-    # Nodes by the nodes of a type that both sides reach. Both sides have the same keys, and the same columns under each.
+    # Nodes by the nodes of a type that both sides reach. Both have the same keys, and the same columns under each.
     shared: Mapping[str, sparse.csr_array] = field(default_factory=dict)
     # "name" and the profile attributes that both sides have, one text for each node. "" is a missing value.
     profile: Mapping[str, Sequence[str]] = field(default_factory=dict)

@@ -21,10 +21,10 @@ class Surroundings:
     """What the nodes of one type reach, along `relations`."""
 
     def __init__(self, network: Network, kind: str, relations: Sequence[Relation], other: str | None = None) -> None:
-        """A type that `other` has edges to is shared. Any other type next to `kind` is private."""
+        """A type next to `kind` is private, unless the type `other` shares it."""
         self.network, self.kind, self.relations = network, kind, relations
         self.direct = list(self._steps(kind))
-        shared = {end for _, end in self._steps(other)} if other else set()
+        shared = self._used_by(other) if other else set()
         self.private = [(relation, end) for relation, end in self.direct if end not in shared]
 
     def links(self) -> list[Link]:
@@ -57,6 +57,17 @@ class Surroundings:
         values = zip(*self.network.snapshot.columns(self.kind, columns), strict=True)
         texts = (["" if value is None else str(value) for value in column] for column in values)
         return {name.lower(): column for name, column in zip(columns, texts, strict=False) if any(column)}
+
+    def _used_by(self, other: str) -> set[str]:
+        """The types next to `other`, and those that its own types point to, as its posts do to words."""
+        near = {end for _, end in self._steps(other)}
+        own = near - {end for _, end in self.direct}
+        return near | {each.target for each in self.relations if each.source in own and not self._is_pairing(each)}
+
+    def _is_pairing(self, relation: Relation) -> bool:
+        """Whether no node has two edges, as between the papers of two libraries: both types then stay private."""
+        rows = self.network.adjacency(relation).rows
+        return max(np.diff(rows.starts).max(initial=0), np.bincount(rows.columns).max(initial=0)) <= 1
 
     def _steps(self, kind: str) -> Iterator[tuple[Relation, str]]:
         for relation in self.relations:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from hinsearch.align.checks import require_seed
 from hinsearch.align.problem import Problem
 from hinsearch.align.sides import pairs_of, require_one_to_one
 from hinsearch.align.task import Task, joins, known_pairs_named
@@ -35,6 +36,7 @@ def pairs_from(task: Task, origin: FilePath) -> Pairs:
 
 def hiding(problem: Problem, share: float, seed: int) -> Pairs:
     """A random share of the anchors."""
+    require_seed(seed)
     if not 0 < share <= 1:
         raise QueryError(f"hide is the share of the anchors to test on, above 0 and up to 1, not {share}.")
     count = round(share * len(problem.anchors))

@@ -14,6 +14,7 @@ PACKAGE = Path(__file__).parents[1]
 # Inside the package once installed, and beside it in a checkout.
 SCHEMAS = PACKAGE / "schemas" if (PACKAGE / "schemas").is_dir() else PACKAGE.parent / "schemas"
 AUTHOR = "Jennifer Widom"
+MISSPELLED = "Hans-Jrg Schek"
 
 
 class Scene(NamedTuple):
@@ -23,13 +24,21 @@ class Scene(NamedTuple):
     answer: Table[Any]
 
 
-def demo(store: FilePath | None = None) -> list[Scene]:
-    """Build the bundled DBLP sample, at `store` if it is to be kept, and return some questions with their answers."""
+def demo(store: FilePath | None = None, *, acm: bool = False) -> list[Scene]:
+    """Build the bundled sample, and return some questions with their answers.
+
+    store: where to keep the sample's DBLP half.
+    acm: keep the ACM half there too. Most names then fit two authors, one in each half.
+    """
     with TemporaryDirectory() as scratch:
-        path = Path(store or Path(scratch, "demo.hin"))
-        load(path, SCHEMAS / "sample-dblp.toml")
-        with Graph(path, one_shot=True) as graph:
-            return list(_scenes(graph, str(store or path.name)))
+        kept = Path(store or Path(scratch, "demo.hin"))
+        both = kept if acm else Path(scratch, "both.hin")
+        if not acm:
+            load(kept, SCHEMAS / "sample-dblp.toml")
+        load(both, SCHEMAS / "sample-dblp.toml", SCHEMAS / "sample-acm.toml")
+        name = str(store or kept.name)
+        with Graph(kept, one_shot=True) as dblp, Graph(both, one_shot=True) as halves:
+            return [*_scenes(dblp, name), *_across(halves, name if acm else both.name)]
 
 
 def _scenes(graph: Graph, store: str) -> Iterator[Scene]:
@@ -39,3 +48,12 @@ def _scenes(graph: Graph, store: str) -> Iterator[Scene]:
         ("Which venues share their authors with VLDB?", "VLDB", "VPAPV"),
     ):
         yield Scene(question, ["similar", store, node, "--path", path, "-k", "4"], graph.similar(node, path, k=4))
+
+
+def _across(graph: Graph, store: str) -> Iterator[Scene]:
+    # Not the default aligner, which takes several times as long, and compiles its loops on a first run.
+    command = ["align", store, "--anchors", "same_as", "--method", "isorank", "-k", "3"]
+    question = "Which authors of the ACM library are those of DBLP, judging by their co-authors alone?"
+    yield Scene(question, command, graph.align("same_as", method="isorank", k=3))
+    question = f"Who is DBLP's {MISSPELLED} in the ACM library?"
+    yield Scene(question, ["lookup", store, MISSPELLED, "-k", "2"], graph.lookup(MISSPELLED, k=2))

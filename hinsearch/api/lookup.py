@@ -51,10 +51,11 @@ class Counterpart(NamedTuple):
 
 
 class Counterparts(Table[Counterpart]):
-    """The result of `lookup`, likeliest first. Unless it is `calibrated`, a confidence is only a score."""
+    """The result of `lookup`, likeliest first. Unless it is `calibrated`, `confidence` holds a bare score."""
 
     def __init__(self, query: Node, alignment: Alignment, rows: Sequence[Counterpart], notes: Sequence[str]) -> None:
-        super().__init__(Counterpart._fields, rows, notes)
+        heading = "confidence" if alignment.calibrated else "score"
+        super().__init__([heading if name == "confidence" else name for name in Counterpart._fields], rows, notes)
         self.query, self.relation, self.method = query, alignment.relation, alignment.method
         self.calibrated = alignment.calibrated
 

@@ -10,16 +10,20 @@ from hinsearch.cli.output import show
 
 @click.command()
 @click.argument("store", required=False, type=click.Path())
-def demo(store: str | None) -> None:
-    """Build the bundled DBLP sample, and show what hinsearch does. Name a STORE to keep it.
+@click.option("--acm", is_flag=True, help="Keep the ACM half in STORE too, for align and lookup.")
+def demo(store: str | None, acm: bool) -> None:
+    """Build the bundled sample, and show what hinsearch does. Name a STORE to keep it.
 
     \b
         hinsearch demo demo.hin
+        hinsearch demo both.hin --acm
     """
-    for scene in hinsearch.demo(store):
+    for scene in hinsearch.demo(store, acm=acm):
         click.secho(scene.question, bold=True)
         click.secho(f"$ hinsearch {shlex.join(scene.command)}", fg="cyan")
         show(scene.answer, None)
         click.echo()
     if not store:
         click.echo("To keep the sample and ask your own questions: hinsearch demo demo.hin")
+    if not (store and acm):
+        click.echo("To keep both libraries, for align and lookup: hinsearch demo both.hin --acm")
