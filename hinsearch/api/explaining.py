@@ -17,6 +17,7 @@ from hinsearch.model.metapath import Metapath
 MOST_INSTANCES = 100
 # The short form names this many paths, and this many nodes on each.
 SHORT = 2
+LEAST_PART = 0.05
 
 
 class Explaining(GraphBase):
@@ -89,5 +90,6 @@ def reason(network: Network, plan: Plan, query: Place, hit: Place, settings: Set
     texts = [
         (f"{part / total:.0%} " if total else "") + labelled(network, connection).in_short()
         for part, connection in found[:SHORT]
+        if part >= LEAST_PART * total
     ]
     return " | ".join(texts) or "only by longer walks"

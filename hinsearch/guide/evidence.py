@@ -103,7 +103,7 @@ def rank_features(evidence: Evidence) -> Floats:
     each.append(reached * np.log(results / DEPTH)[:, None] / 2)
     # The fewer ways there are to pick the examples from a page, the more it says that they are all on it.
     ways = np.log([max(math.comb(size, examples), 1) / max(math.comb(PAGE, examples), 1) for size in page.tolist()])
-    together = [on_page, on_page * ways, on_page * np.log(page / PAGE), np.log(worst), reached.all(axis=1)]
+    together = [on_page, on_page * ways, on_page & (page < PAGE), np.log(worst), reached.all(axis=1)]
     return np.vstack([np.sum(each, axis=2) / math.sqrt(examples), *together, evidence.steps / 2, np.ones(len(page))]).T
 
 

@@ -19,9 +19,10 @@ from hinsearch.progress import track
 # The queries that are drawn, times the paths.
 RANKINGS = 1600
 EXAMPLES = (1, 1, 2, 3)
-# The prior: users mean a path that fills a page with results and, of two that fit alike, the shorter.
-FULLNESS_POWER = 2
+# The prior: users tend to mean a path that fills a page, a short path, and one that ranks their examples high.
+PART_PAGE_PRIOR = 0.2
 STEP_PRIOR = 0.8
+RANK_POWER = -0.25
 # From this many targets on, training repays the start of the compiled search.
 COMPILED_FROM = 20_000
 # Beside a user's labels the drawn queries count as much as this many, so that a handful of labels is enough.
@@ -75,9 +76,11 @@ class Trainer:
     def _lessons(self, survey: Survey, rng: np.random.Generator) -> Iterator[Lesson]:
         pages = [page[page >= 0] for page in survey.nodes[:, :PAGE]]
         shown = np.unique(np.concatenate(pages))
-        evidence = survey.evidence(shown, self._predictor)
+        evidence, shortest = survey.evidence(shown, self._predictor), min(map(len, self._paths))
         for meant, (path, page) in enumerate(zip(self._paths, pages, strict=True)):
-            prior = (len(page) / PAGE) ** FULLNESS_POWER * STEP_PRIOR ** (len(path) - len(self._paths[0]))
+            prior = (1 if len(page) == PAGE else PART_PAGE_PRIOR) * STEP_PRIOR ** (len(path) - shortest)
+            appeal = np.arange(1.0, len(page) + 1) ** RANK_POWER
             for count in (count for count in EXAMPLES if count <= len(page)):
-                examples = np.searchsorted(shown, rng.permutation(page)[:count])
-                yield Lesson(PREDICTORS[self._predictor].compute(evidence.of(examples)), meant, prior)
+                picked = rng.permutation(len(page))[:count]
+                features = PREDICTORS[self._predictor].compute(evidence.of(np.searchsorted(shown, page[picked])))
+                yield Lesson(features, meant, prior * float(np.prod(appeal[picked] / appeal.mean())))
