@@ -1,10 +1,13 @@
 """Write a file so that it appears whole or not at all."""
 
+import glob
 import os
+import platform
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from zlib import crc32
 
 from hinsearch.errors import HinsearchError
 
@@ -12,8 +15,10 @@ from hinsearch.errors import HinsearchError
 @contextmanager
 def drafted(path: Path, publish: Callable[[Path, Path], object] = Path.replace) -> Iterator[Path]:
     """A temporary name beside `path`. What the block writes there is published if the block ends well."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    prefix = f".{path.name}.{crc32(platform.node().encode()):08x}-"
+    draft = path.with_name(f"{prefix}{os.getpid()}-{secrets.token_hex(4)}.tmp")
     try:
+        _delete_abandoned(path.parent, prefix)
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
@@ -21,4 +26,25 @@ def drafted(path: Path, publish: Callable[[Path, Path], object] = Path.replace) 
     except OSError as error:
         raise HinsearchError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _delete_abandoned(folder: Path, prefix: str) -> None:
+    """A draft's name holds its machine and process, so that one whose writer was killed can be told from a live one."""
+    import psutil
+
+    for draft in folder.glob(f"{glob.escape(prefix)}*.tmp"):
+        with suppress(OSError, ValueError):
+            if not psutil.pid_exists(int(draft.name.removeprefix(prefix).partition("-")[0])):
+                draft.unlink()
+
+
+def publish_new(draft: Path, path: Path) -> None:
+    """Give a draft its name, or raise FileExistsError. Of two processes that want one name, only one gets it."""
+    try:
+        path.hardlink_to(draft)
+    except OSError:
+        # Where a file system has no hard links, an empty file claims the name.
+        path.touch(exist_ok=False)
+        draft.replace(path)

@@ -15,3 +15,8 @@ def for_terminal(text: str) -> str:
 def for_spreadsheet(text: str) -> str:
     """The text, after an apostrophe if a spreadsheet would run it as a formula."""
     return f"'{text}" if re.match(FORMULA, text, re.DOTALL) else text
+
+
+def reversibly_for_spreadsheet(text: str) -> str:
+    """As `for_spreadsheet`, but such that taking off one leading apostrophe always gives the text back."""
+    return f"'{text}" if text.startswith("'") else for_spreadsheet(text)

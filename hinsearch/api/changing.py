@@ -1,7 +1,124 @@
 """`add`, `remove` and `export`."""
 
-from hinsearch.api.base import GraphBase
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hinsearch.api.base import GraphBase, consistent
+from hinsearch.api.results import Table
+from hinsearch.errors import InputError, unknown
+from hinsearch.progress import working
+from hinsearch.store.layout import FilePath
+
+if TYPE_CHECKING:
+    from hinsearch.api.change_input import ChangeInput
+    from hinsearch.api.exporting import Written
+    from hinsearch.store.contents import Contents
+    from hinsearch.store.staging import Change, Report
 
 
 class Changing(GraphBase):
-    pass
+    def add(
+        self,
+        *sources: object,
+        type: str | None = None,
+        relation: str | None = None,
+        nodes: Any = None,
+        edges: Any = None,
+        set: Mapping[str, Any] | None = None,
+        weight: float | None = None,
+        merge: str | None = None,
+        from_type: str | None = None,
+        to_type: str | None = None,
+        directed: bool | None = None,
+        columns: Sequence[str | int] | None = None,
+        format: str | None = None,
+        dry_run: bool = False,
+    ) -> "Table[Change]":
+        """Add nodes and edges, all or none, and report what changed. Values that are given replace a node's own.
+
+        sources: whatever `load` reads or, with `type` or `relation`, plain tables.
+        nodes: each as `type:id`, or as a dictionary with `type`, `id`, `name` and attributes. `set` goes to all.
+        edges: of `relation`, each as (source, target) or (source, target, weight). `weight` goes to the pairs.
+        merge: `sum`, `replace` or `keep`, for the weight of an edge that is there already. By default an edge with the
+            same weight is left alone, and one with another is refused.
+        from_type, to_type, directed: describe `relation` if it is new.
+        columns: a plain table's id and name, or source, target and weight, by name or by number from 1.
+        dry_run: report, but change nothing.
+        """
+        from hinsearch.api.change_input import ChangeInput, NewRelation
+        from hinsearch.api.inline import listed_edges, listed_nodes
+        from hinsearch.store.adding import NEW_WEIGHTS, Addition
+        from hinsearch.store.writing import changing, count_rows
+
+        if merge not in (None, *NEW_WEIGHTS):
+            raise InputError(unknown("way to merge weights", str(merge), NEW_WEIGHTS))
+        new = NewRelation(from_type, to_type, directed)
+        nodes, edges = listed_nodes(nodes), listed_edges(edges, weight)
+        contents = self._read(ChangeInput(sources, type, relation, nodes, edges, columns, format, set or {}, new))
+        with (
+            changing(self._store.path, keep=not dry_run) as database,
+            working("Adding", count_rows(contents)) as advance,
+        ):
+            report = Addition(database, merge, advance).run(contents)
+        return _table(report, contents.notes, dry_run)
+
+    def remove(
+        self,
+        *sources: object,
+        type: str | None = None,
+        relation: str | None = None,
+        nodes: Any = None,
+        edges: Any = None,
+        all: bool = False,
+        ignore_missing: bool = False,
+        columns: Sequence[str | int] | None = None,
+        format: str | None = None,
+        dry_run: bool = False,
+    ) -> "Table[Change]":
+        """Remove nodes and edges, all or none, and report what changed. They are given as for `add`.
+
+        A node goes with its edges. But from sources that hold edges too, a node that has others in the store stays.
+        all: remove the whole `relation`, or the whole `type` with its relations.
+        ignore_missing: pass over nodes and edges that the store lacks, rather than refuse.
+        """
+        from hinsearch.api.change_input import ChangeInput
+        from hinsearch.api.inline import listed_edges, listed_nodes
+        from hinsearch.store.removing import Removal
+        from hinsearch.store.writing import changing
+
+        given = ChangeInput(sources, type, relation, listed_nodes(nodes), listed_edges(edges, None), columns, format)
+        if all and (given.holds_something or not (type or relation)):
+            raise InputError("--all takes a --type or a --relation, and no sources, nodes or edges.")
+        contents = None if all else self._read(given)
+        with changing(self._store.path, keep=not dry_run) as database, working("Removing") as advance:
+            removal = Removal(database, ignore_missing, advance)
+            report = removal.run(contents, spare_connected=bool(sources)) if contents else removal.drop(type, relation)
+        return _table(report, contents.notes if contents else [], dry_run)
+
+    def export(self, destination: FilePath, *, format: str | None = None, replace: bool = False) -> "Table[Written]":
+        """Write a folder with a schema and CSV tables that load back to this graph, or a file that ends in .graphml.
+
+        format: `csv` or `graphml`, whatever the destination is called.
+        replace: overwrite files of the same names.
+        """
+        from hinsearch.api.exporting import export
+
+        return export(self._network().snapshot.store.path, Path(destination), format, replace)
+
+    @consistent
+    def _read(self, given: "ChangeInput") -> "Contents":
+        """Reading comes before the lock is taken, so that other writers need not wait for it."""
+        from hinsearch.store.contents import assemble
+
+        return assemble(given.batches(self._network()))
+
+
+def _table(report: "Report", notes: Sequence[str], dry_run: bool) -> "Table[Change]":
+    from hinsearch.store.staging import Change
+
+    changed = any(change.added or change.updated or change.removed for change in report.changes)
+    last = (
+        ["This was a dry run: the store is as it was."] if dry_run else [] if changed else ["No node or edge changed."]
+    )
+    return Table(Change._fields, report.changes, [*notes, *report.notes, *last])

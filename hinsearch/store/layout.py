@@ -15,6 +15,17 @@ RELATIONS = "hin_relations"
 KEY = "_key"
 EVENTS = ("insert", "update", "delete")
 LOCK_WAIT_SECONDS = 600
+REBUILD = "Restore a copy, or build it again with `hinsearch load --replace`."
+# By the start of SQLite's name for the error. The first that fits is given.
+MENDS = {
+    "SQLITE_CORRUPT": f"The file is damaged. {REBUILD}",
+    "SQLITE_FULL": "Make room on its disk and in the temporary folder, and try again.",
+    "SQLITE_IOERR": "Check that its disk has room and works, and try again.",
+    "SQLITE_BUSY": "Another program keeps it locked. Try again when that has finished.",
+    "SQLITE_READONLY_ROLLBACK": "A write was cut short. Open it once as a user who may write to it and its folder.",
+    "SQLITE_READONLY": "A change needs the right to write to the file and its folder.",
+    "SQLITE_CANTOPEN": "Check the permissions of the file and its folder.",
+}
 
 FilePath = str | os.PathLike[str]
 
@@ -54,13 +65,23 @@ def connect(path: Path) -> sqlite3.Connection:
 
 
 def _check_format(connection: sqlite3.Connection, path: Path) -> None:
-    if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+    with overlooking_damage(connection):
+        application = connection.execute("PRAGMA application_id").fetchone()[0]
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+    if application != APPLICATION_ID:
         raise _not_a_store(path)
-    version = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > FORMAT:
         raise StoreError(
             f"{path} has store format {version}, and this hinsearch reads up to format {FORMAT}. Upgrade hinsearch."
         )
+
+
+@contextmanager
+def overlooking_damage(connection: sqlite3.Connection) -> Iterator[None]:
+    """Let a store that was cut short be recognised and replaced, which SQLite would otherwise refuse."""
+    connection.execute("PRAGMA writable_schema = ON")
+    yield
+    connection.execute("PRAGMA writable_schema = OFF")
 
 
 def _not_a_store(path: Path) -> StoreError:
@@ -73,6 +94,10 @@ def store_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
-        if getattr(error, "sqlite_errorname", None) == "SQLITE_NOTADB":
+        name = getattr(error, "sqlite_errorname", "")
+        if name == "SQLITE_NOTADB":
             raise _not_a_store(path) from error
-        raise StoreError(f"Cannot use the store {path}: {error}.") from error
+        mend = next((mend for start, mend in MENDS.items() if name.startswith(start)), "")
+        if str(error).startswith("no such "):
+            mend = f"A part of it has been dropped. {REBUILD}"
+        raise StoreError(f"Cannot use the store {path}: {error}. {mend}".rstrip()) from error

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from hinsearch.model.schema import NodeType, Relation, Schema
 from hinsearch.store.layout import (
     EVENTS,
     KEY,
+    REBUILD,
     RELATIONS,
     TYPES,
     FilePath,
@@ -70,10 +71,8 @@ class Store:
                 connection = connect(self.path)
                 self._connection.close()
                 self._connection, self._identity, self._data_version = connection, identity, None
-            try:
+            with store_errors(self.path):
                 (data_version,) = self._connection.execute("PRAGMA data_version").fetchone()
-            except sqlite3.Error as error:
-                raise StoreError(f"Cannot use the store {self.path}: {error}.") from error
             if data_version != self._data_version:
                 with self.reading() as connection:
                     self._snapshot = Snapshot(self, read_schema(connection), _versions(connection))
@@ -88,8 +87,11 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        """The connection, within one read transaction."""
+        """The connection, within one read transaction. Nested blocks share the outermost one's."""
         with self._lock, store_errors(self.path):
+            if self._connection.in_transaction:
+                yield self._connection
+                return
             self._connection.execute("BEGIN")
             try:
                 yield self._connection
@@ -166,6 +168,13 @@ class Snapshot:
         return np.concatenate(sources), np.concatenate(targets), np.concatenate(weights)
 
 
+@contextmanager
+def held_still(path: Path) -> Iterator[Snapshot]:
+    """A snapshot that cannot go stale: writers wait for the block to end."""
+    with closing(Store(path)) as store, store.reading() as connection:
+        yield Snapshot(store, read_schema(connection), _versions(connection))
+
+
 def _integers(text: str | None) -> Keys:
     try:
         return np.fromstring(text or "", np.int64, sep=",")
@@ -179,9 +188,23 @@ def read_schema(connection: sqlite3.Connection) -> Schema:
     relations = [Relation(name, a, b, bool(directed), bool(weighted)) for name, a, b, directed, weighted in rows]
     attributes = {}
     for kind in types:
-        columns = connection.execute("SELECT name FROM pragma_table_info(?)", [node_table(kind.name)])
-        attributes[kind.name] = tuple(name for (name,) in columns if name not in (KEY, "id", "name"))
+        columns = _columns(connection, node_table(kind.name), [KEY, "id", "name"])
+        attributes[kind.name] = tuple(name for name in columns if name not in (KEY, "id", "name"))
+    for relation in relations:
+        _columns(connection, edge_table(relation.name), ["source", "target", *["weight"] * relation.weighted])
+        if not {relation.source, relation.target} <= attributes.keys():
+            raise StoreError(f"The store's relation {relation.name!r} joins a type that {TYPES} lacks. {REBUILD}")
     return Schema({kind.name: kind for kind in types}, {r.name: r for r in relations}, attributes)
+
+
+def _columns(connection: sqlite3.Connection, table: str, required: Sequence[str]) -> list[str]:
+    columns = [name for (name,) in connection.execute("SELECT name FROM pragma_table_info(?)", [table])]
+    if not columns:
+        mend = f"To do without it, delete its row from {TYPES} or {RELATIONS}."
+        raise StoreError(f"The store has lost its table {table!r}. {REBUILD} {mend}")
+    if lost := [name for name in required if name not in columns]:
+        raise StoreError(f"The store's table {table!r} has lost its column {lost[0]!r}. {REBUILD}")
+    return columns
 
 
 def _versions(connection: sqlite3.Connection) -> dict[str, str | None]:

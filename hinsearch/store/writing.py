@@ -1,7 +1,7 @@
 """Write a new store, or change one in a single transaction."""
 
-import secrets
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
@@ -13,27 +13,31 @@ import pyarrow as pa
 from sqlite_utils import Database
 
 from hinsearch.errors import StoreError
-from hinsearch.files import drafted
+from hinsearch.files import drafted, publish_new
 from hinsearch.model.schema import NodeType, Relation
 from hinsearch.progress import working
 from hinsearch.store.contents import Contents, EdgeList
 from hinsearch.store.layout import (
     APPLICATION_ID,
-    EVENTS,
     FORMAT,
     KEY,
+    LOCK_WAIT_SECONDS,
     RELATIONS,
     TYPES,
     connect,
     edge_table,
     node_table,
+    overlooking_damage,
     quoted,
-    stamp_trigger,
     store_errors,
 )
+from hinsearch.store.reading import read_schema
+from hinsearch.store.triggers import ENDS, cascade, cascade_trigger, restore, watch
 
 VALUES_PER_STATEMENT = 2000
 STATEMENTS_PER_SLICE = 100
+# Readers are shut out only once a change has outgrown this, or commits.
+PAGE_CACHE_KB = 200_000
 
 Advance = Callable[[float], None]
 
@@ -62,16 +66,45 @@ def write_store(path: Path, contents: Contents, replace: bool) -> None:
 
 
 def _publish(draft: Path, path: Path, replace: bool) -> None:
-    check_destination(path, replace)
-    if not path.exists():
-        # SQLite would apply a journal that a deleted store left behind to the new one.
-        path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
-        draft.replace(path)
-        return
-    draft.chmod(path.stat().st_mode)
-    with closing(connect(path)) as old:
-        old.execute("BEGIN EXCLUSIVE")
-        draft.replace(path)
+    # SQLite would apply a journal that a deleted store left behind to the new one.
+    for journal in (path.with_name(f"{path.name}-{suffix}") for suffix in ("journal", "wal")):
+        if journal.exists() and not path.exists():
+            journal.unlink(missing_ok=True)
+    try:
+        publish_new(draft, path)
+    except FileExistsError:
+        check_destination(path, replace)
+        _copy_over(draft, path)
+
+
+def _copy_over(draft: Path, path: Path) -> None:
+    """Replace a store in one transaction.
+
+    Renaming would leave other processes with the old file, whose locks no longer guard the journal of that name.
+    """
+    with closing(sqlite3.connect(draft)) as new, closing(connect(path)) as old, overlooking_damage(old):
+        _begin_writing(old)
+        old.rollback()
+        with working("Replacing the store"):
+            new.backup(old)
+
+
+def _begin_writing(connection: sqlite3.Connection) -> None:
+    """Wait for other writers in short spells, because Ctrl-C cannot interrupt SQLite's own wait."""
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    connection.execute("PRAGMA busy_timeout = 200")
+    with working("Waiting for another writer"):
+        while not connection.in_transaction:
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                    raise
+    connection.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}")
+
+
+def count_rows(contents: Contents) -> int:
+    return sum(map(len, contents.nodes.values())) + sum(len(edges.sources) for edges in contents.edges.values())
 
 
 def _fill(database: Database, contents: Contents) -> None:
@@ -79,8 +112,7 @@ def _fill(database: Database, contents: Contents) -> None:
     pragmas = {"application_id": APPLICATION_ID, "user_version": FORMAT, "journal_mode": "OFF", "synchronous": "OFF"}
     for name, value in pragmas.items():
         database.execute(f"PRAGMA {name} = {value}")
-    rows = sum(map(len, contents.nodes.values())) + sum(len(edges.sources) for edges in contents.edges.values())
-    with database.atomic(), working("Writing the store", rows) as advance:
+    with database.atomic(), working("Writing the store", count_rows(contents)) as advance:
         database.table(TYPES).create({"name": str, "abbrev": str, "stamp": str}, pk="name")
         columns = {"name": str, "source": str, "target": str, "directed": bool, "weighted": bool, "stamp": str}
         database.table(RELATIONS).create(columns, pk="name")
@@ -91,13 +123,16 @@ def _fill(database: Database, contents: Contents) -> None:
 
 
 @contextmanager
-def changing(path: Path) -> Iterator[Database]:
+def changing(path: Path, keep: bool = True) -> Iterator[Database]:
     """An existing store, locked against other writers. All that the block does is kept, or none of it."""
     with store_errors(path), closing(connect(path)) as connection:
         database = Database(connection, execute_plugins=False)
-        connection.execute("BEGIN IMMEDIATE")
+        _begin_writing(connection)
+        connection.execute(f"PRAGMA cache_size = -{PAGE_CACHE_KB}")
+        restore(database, read_schema(connection))
         yield database
-        connection.commit()
+        if keep:
+            connection.commit()
 
 
 def create_type(database: Database, kind: NodeType, nodes: pa.Table, advance: Advance) -> None:
@@ -123,30 +158,26 @@ def create_relation(database: Database, relation: Relation, edges: EdgeList, adv
     database.execute(f"CREATE TABLE {quoted(table)} ({', '.join(columns)}, PRIMARY KEY (source, target)) WITHOUT ROWID")
     insert_rows(database, table, pa.table(rows), advance)
     _register(database, RELATIONS, table, asdict(relation))
-    for end, nodes in ends.items():
-        # SQLite may give a deleted node's key to the next new one, which must not inherit its edges.
-        database.execute(
-            f"CREATE TRIGGER {quoted(f'cascade_{end}_{table}')} AFTER DELETE ON {quoted(nodes)} "
-            f"BEGIN DELETE FROM {quoted(table)} WHERE {end} = old.{KEY}; END"
-        )
+    for end in ENDS:
+        cascade(database, relation, end)
 
 
 def drop_relation(database: Database, name: str) -> None:
-    table = edge_table(name)
-    for end in ("source", "target"):
-        database.execute(f"DROP TRIGGER IF EXISTS {quoted(f'cascade_{end}_{table}')}")
-    database.table(table).drop()
+    for end in ENDS:
+        database.execute(f"DROP TRIGGER IF EXISTS {quoted(cascade_trigger(name, end))}")
+    database.table(edge_table(name)).drop()
     database.execute(f"DELETE FROM {RELATIONS} WHERE name = ?", [name])
 
 
+def drop_type(database: Database, name: str) -> None:
+    """Drop a type that no relation joins."""
+    database.table(node_table(name)).drop()
+    database.execute(f"DELETE FROM {TYPES} WHERE name = ?", [name])
+
+
 def _register(database: Database, catalogue: str, table: str, entry: dict[str, Any]) -> None:
-    """List a table in its catalogue, under a stamp that any later change draws anew."""
-    database.table(catalogue).insert({**entry, "stamp": secrets.token_hex(16)})
-    for event in EVENTS:
-        database.execute(
-            f"CREATE TRIGGER {quoted(stamp_trigger(table, event))} AFTER {event.upper()} ON {quoted(table)} BEGIN "
-            f"UPDATE {catalogue} SET stamp = hex(randomblob(16)) WHERE name = {database.quote(entry['name'])}; END"
-        )
+    database.table(catalogue).insert(entry)
+    watch(database, table)
 
 
 def python_type(column: pa.DataType) -> type:

@@ -1,0 +1,104 @@
+"""What `add` and `remove` are given: sources as for `load`, plain tables, or values."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from hinsearch.api.inline import edge_batch, node_batches
+from hinsearch.engine.network import Network
+from hinsearch.errors import InputError, unknown
+from hinsearch.model.schema import Relation, Schema
+from hinsearch.readers.schema_file import EdgeSource, SchemaFile
+from hinsearch.readers.sources import read_all
+from hinsearch.store.batches import Batch
+from hinsearch.store.staging import as_stored
+
+
+class NewRelation(NamedTuple):
+    from_type: str | None = None
+    to_type: str | None = None
+    directed: bool | None = None
+
+
+@dataclass(frozen=True)
+class ChangeInput:
+    sources: Sequence[object]
+    type: str | None
+    relation: str | None
+    nodes: Sequence[Any]
+    edges: Sequence[Sequence[Any]]
+    columns: Sequence[str | int] | None
+    format: str | None
+    values: Mapping[str, Any] = field(default_factory=dict)
+    # None where no relation can be new.
+    new: NewRelation | None = None
+
+    @property
+    def holds_something(self) -> bool:
+        return bool(self.sources or self.nodes or self.edges)
+
+    def batches(self, network: Network) -> Iterator[Batch]:
+        self._check()
+        sources = [each for source in self.sources for each in (source if isinstance(source, list) else [source])]
+        if sources and (self.type or self.relation):
+            sources = [self._schema_of(table, network.schema) for table in sources]
+        if sources:
+            yield from read_all(sources, self.format, network.budget)
+        yield from node_batches(network, self.nodes, self.type, self.values)
+        if self.edges:
+            weighted = any(len(edge) == 3 for edge in self.edges)
+            yield edge_batch(network, self.edges, replace(self._relation(network.schema), weighted=weighted))
+
+    def _check(self) -> None:
+        plain = self.sources and (self.type or self.relation)
+        faults = {
+            "Give a source, a --node or an --edge.": not self.holds_something,
+            "Give either sources, or --node and --edge.": self.sources and (self.nodes or self.edges),
+            "A plain table holds either a --type or a --relation.": self.sources and self.type and self.relation,
+            "--edge needs the --relation that it belongs to.": self.edges and not self.relation,
+            "--relation needs a table or an --edge.": self.relation and not (self.sources or self.edges),
+            "--set needs a --node.": self.values and not self.nodes,
+            "--set cannot change a node's id.": "id" in self.values,
+            "--columns needs a table, with --type or --relation.": self.columns and not plain,
+            "--format is for sources that describe themselves, without --type or --relation.": self.format and plain,
+            "--from-type, --to-type and --directed need a --relation.": any(self.new or ()) and not self.relation,
+        }
+        for mend, found in faults.items():
+            if found:
+                raise InputError(mend)
+
+    def _relation(self, schema: Schema) -> Relation:
+        """The relation as the options describe it, with the rest from the store. Its weights are left open."""
+        name, new = as_stored(str(self.relation), schema.relations), self.new or NewRelation()
+        stored = schema.relations.get(name)
+        source, target = new.from_type or (stored and stored.source), new.to_type or (stored and stored.target)
+        if not source or not target:
+            mend = " For a new relation, give --from-type and --to-type." * bool(self.new)
+            raise InputError(unknown("relation", name, schema.relations) + mend)
+        source, target = as_stored(source, schema.types), as_stored(target, schema.types)
+        directed = stored.directed if stored and new.directed is None else new.directed
+        if source == target and directed is None:
+            raise InputError(f"The relation {name!r} stays within one type: state --directed or --undirected.")
+        return Relation(name, source, target, bool(directed))
+
+    def _schema_of(self, table: object, schema: Schema) -> dict[str, Any]:
+        """The schema, as a dict, that describes a plain table."""
+        keys = ("id", "name") if self.type else ("source", "target", "weight")
+        if self.columns and not len(keys) - 1 <= len(self.columns) <= len(keys):
+            raise InputError(f"--columns takes the columns of {', '.join(keys[:-1])}, and perhaps that of {keys[-1]}.")
+        entry: dict[str, Any] = {"file" if isinstance(table, str | os.PathLike) else "data": table}
+        entry |= zip(keys, self.columns or (), strict=False)
+        if self.type:
+            return {"types": {self.type: entry}}
+        relation = self._relation(schema)
+        entry |= {"from": relation.source, "to": relation.target, "directed": relation.directed}
+        described = {"types": {relation.source: {}, relation.target: {}}, "relations": {relation.name: entry}}
+        if self.new and not self.columns and _has_weights(described):
+            entry["weight"] = "weight"
+        return described
+
+
+def _has_weights(schema: Mapping[str, Any]) -> bool:
+    (edges,) = SchemaFile(schema).edge_sources
+    return isinstance(edges, EdgeSource) and edges.table.place("weight") is not None
