@@ -15,6 +15,7 @@ from hinsearch.engine.network import Network
 from hinsearch.engine.sparse import Integers
 from hinsearch.model.metapath import steps_from
 from hinsearch.progress import working
+from hinsearch.store.alignments import stored_alignments
 
 Fits = NDArray[np.uint8]
 
@@ -28,8 +29,10 @@ SHORTLIST = 200
 
 
 def degrees(network: Network, kind: str) -> Integers:
-    """The number of edges at each node of a type."""
-    ends = [(network.adjacency(step.relation), step.forward) for step in steps_from(network.schema, kind)]
+    """The number of edges at each node of a type, without an alignment's guesses, of which obscure nodes get most."""
+    guessed = {alignment.relation for alignment in stored_alignments(network.snapshot)}
+    steps = [step for step in steps_from(network.schema, kind) if step.relation.name not in guessed]
+    ends = [(network.adjacency(step.relation), step.forward) for step in steps]
 
     def count() -> Integers:
         total = np.zeros(network.size(kind), np.int64)

@@ -71,6 +71,7 @@ class WeightedPath(Path):
 class Hit(Node):
     rank: int
     score: float
+    why: str | None = Field(None, description="Only if it was asked for.")
 
 
 class Ranking(Noted):

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hinsearch import memory
 from hinsearch.engine import chains
 from hinsearch.engine.network import Network
 from hinsearch.errors import TooLargeError
 from hinsearch.measures.base import GraphMeasure
 from hinsearch.measures.routes import MOST_CANDIDATES, affordable, measure_named
+from hinsearch.memory import format_size
 from hinsearch.model.metapath import Metapath, Step, Stop
 from hinsearch.model.spelling import spell
 
 MOST_RESULTS = 1000
 MOST_MATCHES = 100
-MOST_INSTANCES = 20
+MOST_EXPLAINED = 20
 MOST_EXAMPLES = 20
 MOST_PATHS = MOST_CANDIDATES
 MOST_STEPS = 8
@@ -37,53 +37,60 @@ def check_conditions(count: int) -> None:
         raise TooLargeError(f"A request may have up to {MOST_CONDITIONS} conditions. Use fewer, {ELSEWHERE}")
 
 
-def check_paths(network: Network, paths: Sequence[Metapath]) -> None:
-    """Refuse paths that are slow or large to prepare. They are weighed without their conditions, which builds none."""
+def check_paths(network: Network, paths: Sequence[Metapath], indexed: bool) -> None:
+    """Refuse paths that are too long, or too large to prepare. A path that is only followed is not `indexed`."""
     if any(len(path) > MOST_STEPS for path in paths):
         raise TooLargeError(f"A path may have up to {MOST_STEPS} steps here. Use a shorter one, {ELSEWHERE}")
     check_conditions(sum(len(stop.conditions) for stop in {stop for path in paths for stop in path.stops}))
-    entries = operations = 0.0
-    for path in paths:
-        plain = Metapath(tuple(map(_unrestricted, path.steps)))
-        halves = [network.counts(half) for half in {plain.half(), plain.reversed().half()} if half]
-        if affordable(network, plain):
-            entries += sum(map(chains.cost, halves))
-        else:
-            operations += sum(half[0].rows.height * _edges(half) for half in halves)
-        if operations > MOST_OPERATIONS:
-            raise TooLargeError(
-                f"The path {spell(path, network.schema)} reaches too many nodes to search while others wait. "
-                f"Use a shorter path, {ELSEWHERE}"
-            )
-        # A step with conditions is a copy of its relation.
-        entries += _edges(network.counts(_unrestricted(step) for step in path.steps if step != _unrestricted(step)))
-    _check_size(network, entries * chains.BYTES_PER_ENTRY)
+    # A step with conditions is a copy of its relation.
+    copied = [_unrestricted(step) for path in paths for step in path.steps if step != _unrestricted(step)]
+    halves = [
+        half for path in paths if indexed and affordable(network, _plain(path)) for half in _halves(network, path)
+    ]
+    size = (_edges(network.counts(copied)) + sum(map(chains.cost, halves))) * chains.BYTES_PER_ENTRY
+    if size > network.budget:
+        raise TooLargeError(
+            f"Preparing these paths takes about {format_size(size)}, and a request may take "
+            f"{format_size(network.budget)}. Use fewer or shorter paths, or start the server with more --memory."
+        )
+
+
+def check_density(network: Network, paths: Sequence[Metapath]) -> None:
+    """Refuse paths that are too dense to index, unless it is quick to carry every node along them."""
+    dense = [path for path in paths if not affordable(network, _plain(path))]
+    if sum(half[0].rows.height * _edges(half) for path in dense for half in _halves(network, path)) > MOST_OPERATIONS:
+        raise TooLargeError(
+            f"The path {spell(dense[0], network.schema)} reaches too many nodes to search while others wait. "
+            f"Use a shorter path, {ELSEWHERE}"
+        )
 
 
 def walks_freely(measure: str | None) -> bool:
+    """Whether a measure walks a whole graph for each ranking."""
     return measure is not None and isinstance(measure_named(measure), GraphMeasure)
 
 
-def check_walks(network: Network, paths: Sequence[Metapath], measure: str | None) -> None:
-    """Refuse a measure that walks a whole graph for each query, where that graph is large."""
+def check_walks(network: Network, paths: Sequence[Metapath], measure: str | None, rankings: int = 1) -> None:
+    """Refuse to make `rankings` along each path, or on the whole network, by walking too many edges."""
     if not walks_freely(measure):
         return
-    halves = [network.counts(map(_unrestricted, path.half())) for path in paths if path.half()]
+    halves = [half for path in paths for half in _halves(network, path)]
     edges = sum(map(chains.entries, halves)) if paths else sum(map(network.edge_count, network.schema.relations))
-    if edges > MOST_EDGES_WALKED:
+    if (walked := rankings * edges) > MOST_EDGES_WALKED:
         raise TooLargeError(
-            f"{measure} would walk up to {edges:,.0f} edges, and a request may walk {MOST_EDGES_WALKED:,}. "
-            f"Use a short path or another measure, {ELSEWHERE}"
+            f"{measure} would walk up to {walked:,.0f} edges, and a request may walk {MOST_EDGES_WALKED:,}. "
+            f"Use one short path or another measure, {ELSEWHERE}"
         )
 
 
-def _check_size(network: Network, size: float) -> None:
-    allowed = min(network.budget, network.cache.limit)
-    if size > allowed:
-        raise TooLargeError(
-            f"Preparing these paths takes about {memory.format_size(size)}, and a request may take "
-            f"{memory.format_size(allowed)}. Use fewer or shorter paths, {ELSEWHERE}"
-        )
+def _halves(network: Network, path: Metapath) -> list[chains.Chain]:
+    plain = _plain(path)
+    return [network.counts(half) for half in {plain.half(), plain.reversed().half()} if half]
+
+
+def _plain(path: Metapath) -> Metapath:
+    """Paths are weighed without their conditions, so that a refused request leaves no copy in the cache."""
+    return Metapath(tuple(map(_unrestricted, path.steps)))
 
 
 def _unrestricted(step: Step) -> Step:

@@ -52,6 +52,7 @@ class Similar(Query):
     unlike: Examples = Field([], description="A node that they should be less like.")
     where: list[Text] = Field([], max_length=limits.MOST_CONDITIONS, description="A condition, such as year>=2015.")
     exclude: Examples = Field([], description="A node to leave out of the results.")
+    why: bool = Field(False, description=f"Give each result its reason. For k up to {limits.MOST_EXPLAINED}.")
     tolerance: float = Field(0.001, ge=limits.LEAST_TOLERANCE, lt=1, description="Error allowed in simrank and ppr.")
 
     def options(self) -> dict[str, Any]:
@@ -68,7 +69,7 @@ class Explain(Query):
     b: NodeName
     path: Paths = Field([])
     measure: Measure = None
-    k: int = Field(3, ge=1, le=limits.MOST_INSTANCES, description="How many instances of each path.")
+    k: int = Field(3, ge=1, le=limits.MOST_EXPLAINED, description="How many instances of each path.")
     max_steps: int = Field(4, ge=1, le=limits.MOST_STEPS_EXPLAINED, description="The longest path, if none is given.")
 
 

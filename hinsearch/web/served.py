@@ -12,6 +12,7 @@ from hinsearch.api.results import Node, Table
 from hinsearch.engine.finder import finder_of
 from hinsearch.engine.network import Network
 from hinsearch.errors import TooLargeError
+from hinsearch.guide.training import RANKINGS
 from hinsearch.measures.routes import candidate_paths
 from hinsearch.model.conditions import parse_conditions
 from hinsearch.model.metapath import Metapath
@@ -47,9 +48,15 @@ class ServedGraph(Graph):
     @consistent
     def check_similar(self, query: Similar) -> None:
         network = self._network()
-        paths = [parsed(network, path) for path in query.path] or _paths_mixed(network, query)
-        limits.check_paths(network, paths)
-        limits.check_walks(network, paths, query.measure)
+        if query.why and query.k > limits.MOST_EXPLAINED:
+            raise TooLargeError(f"why explains up to {limits.MOST_EXPLAINED} results. Lower k, {limits.ELSEWHERE}")
+        given = [parsed(network, path) for path in query.path]
+        limits.check_paths(network, given, indexed=True)
+        paths = given or _paths_mixed(network, query)
+        limits.check_density(network, paths)
+        # Before examples can weigh several paths, a model learns from rankings along each.
+        lessons = RANKINGS // len(paths) if len(paths) > 1 and query.like + query.unlike else 0
+        limits.check_walks(network, paths, query.measure, 1 + lessons + query.why * query.k)
         if query.where:
             kind = paths[0].target if paths else _ends(network, query)[1]
             limits.check_conditions(sum(len(parse_conditions(text, kind, network.schema)) for text in query.where))
@@ -60,7 +67,7 @@ class ServedGraph(Graph):
         paths = [parsed(network, path) for path in query.path]
         if limits.walks_freely(query.measure) and not paths:
             raise TooLargeError(f"{query.measure} would walk a graph for every path. Give a path, {limits.ELSEWHERE}")
-        limits.check_paths(network, paths)
+        limits.check_paths(network, paths, indexed=limits.walks_freely(query.measure))
         limits.check_walks(network, paths, query.measure)
 
 

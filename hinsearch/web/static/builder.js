@@ -40,7 +40,7 @@ export function openBuilder(start, onDone) {
       drawSchema({ at, taken: steps, offered, onStep }),
       trail(start, steps),
       h("div", { class: "row next" }, h("span", { class: "muted" }, offered.length ? "Next step" : "The path can go no further."),
-        offered.map((step) => button(`${label(step)} ${spaced(step.to)}`, () => onStep(step)))),
+        offered.map((step) => button([label(step), " ", typeTag(step.to)], () => onStep(step)))),
       h("footer", { class: "row" },
         button("Undo", () => show(steps.slice(0, -1)), { disabled: !steps.length }),
         button("Return the same way", () => show(mirrored), { disabled: !steps.length || mirrored.length > store.limits.steps }),

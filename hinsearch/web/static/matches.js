@@ -11,7 +11,7 @@ const NEIGHBOURS = 3;
 
 function evidence({ kinds, neighbours }) {
   const pair = ({ here, there }) => h("li", {}, nodeLink(here),
-    keyOf(here) !== keyOf(there) && [h("span", { class: "muted" }, " ↔ "), nodeLink(there)]);
+    here.name !== there.name && [h("span", { class: "muted" }, " ↔ "), nodeLink(there)]);
   return [
     kinds.length > 0 && h("p", { class: "muted" }, `Evidence: ${kinds.join(", ")}`),
     neighbours.length > 0 && h("ul", { class: "neighbours" },

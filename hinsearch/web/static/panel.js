@@ -45,7 +45,7 @@ export class Panel {
     this.element.removeAttribute("aria-busy");
     this.#weights.hidden = !ranking;
     redraw(this.#controls, controls(view));
-    redraw(this.#weights, ranking && weights(ranking, view.asked));
+    redraw(this.#weights, ranking && weights(ranking, view.asked, this.side));
     redraw(this.#hits, ranking ? hits(ranking, view.asked, this.side) : this.#failure(error));
     if (error) this.#shown = null;
   }

@@ -7,6 +7,8 @@ import { bar, button, nodeLink, notes, nothing } from "./parts.js";
 import { keyOf, store } from "./store.js";
 import { meaningAmong, measureName, percent, score } from "./words.js";
 
+const MEANINGS_SHOWN = 4;
+
 function action(hit, label, spoken, changes) {
   const attributes = { class: "quiet", title: spoken, "aria-label": `${spoken}: ${hit.name}` };
   return button(label, () => change(changes(currentQuery())), { ...attributes, "data-focus": `${label} ${hit.rank}` });
@@ -40,18 +42,27 @@ export function hits({ query, results, notes: remarks }, asked, side) {
   ];
 }
 
-export function weights({ paths }, asked) {
-  const total = paths.reduce((sum, { weight }) => sum + weight, 0);
+function advice(paths, asked, side) {
   const guided = asked.like.length + asked.unlike.length > 0;
-  const row = (path) => h("li", {},
+  if (!paths.length) return "Close in the whole network, along links of every kind.";
+  if (asked.path.length !== 1) return guided ? "Learned from your examples." : "Mark results with More or Less to shift the weight.";
+  return guided && [
+    "You fixed this path, so your examples cannot change it. ",
+    button("Let them choose", () => change({ [`path${side}`]: [] }), { class: "plain" }),
+  ];
+}
+
+export function weights({ paths }, asked, side) {
+  const total = paths.reduce((sum, { weight }) => sum + weight, 0);
+  const rows = paths.map((path) => h("li", {},
     h("span", {}, meaningAmong(paths, path), " ", h("code", {}, path.path)),
     h("b", {}, percent(path.weight / total)),
-    bar(path.weight / total));
+    bar(path.weight / total)));
+  const folded = rows.splice(MEANINGS_SHOWN);
   return [
     h("h2", {}, "What “similar” means here"),
-    h("p", { class: "muted" },
-      !paths.length ? "Close in the whole network, along links of every kind."
-        : paths.length > 1 && (guided ? "Learned from your examples." : "Mark results with More or Less to shift the weight.")),
-    h("ul", {}, paths.map(row)),
+    h("p", { class: "muted" }, advice(paths, asked, side)),
+    h("ul", {}, rows),
+    folded.length > 0 && h("details", {}, h("summary", { class: "muted" }, `${folded.length} more`), h("ul", {}, folded)),
   ];
 }

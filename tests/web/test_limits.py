@@ -1,0 +1,35 @@
+"""The limits on cost, lowered so that a small graph meets them."""
+
+import pytest
+
+from hinsearch import TooLargeError
+from hinsearch.engine import chains
+
+pytest.importorskip("fastapi")
+from hinsearch.web import limits
+from hinsearch.web.queries import Similar
+from hinsearch.web.served import ServedGraph
+
+
+@pytest.fixture
+def check(sample):
+    with ServedGraph(sample) as graph:
+        yield lambda **options: graph.check_similar(Similar(node="Jennifer Widom", **options))
+
+
+def test_a_path_too_dense_to_index_is_served_only_while_it_is_quick(check, monkeypatch):
+    monkeypatch.setattr(chains, "ALWAYS_WORTH_ENTRIES", 0)
+    check(path=["APVPVPA"])
+    monkeypatch.setattr(limits, "MOST_OPERATIONS", 1e6)
+    check(path=["APVPA"])
+    with pytest.raises(TooLargeError, match="APVPVPA reaches too many nodes"):
+        check(path=["APVPA", "APVPVPA"])
+
+
+def test_free_walks_are_limited_by_the_graph_that_they_walk(check, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_EDGES_WALKED", 10_000)
+    check(measure="simrank", path=["APA"])
+    check(measure="hetesim", path=["APTPA"])
+    for paths in ([], ["APTPA"]):
+        with pytest.raises(TooLargeError, match="may walk 10,000"):
+            check(measure="simrank", path=paths)
