@@ -1,7 +1,7 @@
 """What an aligner returns: a score for each pair of a left and a right node, in a form that need not be n × n."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,8 @@ from scipy import sparse
 
 Floats = NDArray[np.floating[Any]]
 Nodes = NDArray[np.integer[Any]]
+# Scores the pairs (left[i], right[i]) from 0 to 1, with NaN where it cannot tell.
+PairScorer = Callable[[Nodes, Nodes], Floats]
 
 
 class Scores(ABC):

@@ -1,17 +1,27 @@
 """The character CNN as an aligner: n-grams propose candidates, and the network ranks them."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 from scipy import sparse
 
 from hinsearch.align.checks import require_at_least
+from hinsearch.align.ngrams import ngram_factors
 from hinsearch.align.problem import Problem
 from hinsearch.align.scores import MatrixScores, Scores
-from hinsearch.aligners.metapath.profile import ProfileField
 from hinsearch.errors import QueryError
 
 
 def align(
-    problem: Problem, *, seed: int = 0, alphabet: int = 96, steps: int = 1000, vary: bool = True, candidates: int = 20
+    problem: Problem,
+    *,
+    seed: int = 0,
+    alphabet: int = 96,
+    steps: int = 1000,
+    vary: bool = True,
+    candidates: int = 20,
+    weights: str | None = None,
 ) -> Scores:
     """CharCNN: a convolutional network reads two names, character by character, and judges if they are one person's.
 
@@ -20,6 +30,9 @@ def align(
     for each positive; with `vary`, also on pairs made by replacing the words that both names share. It then scores
     each node's `candidates` nearest names by n-grams, so it never compares all pairs. Other pairs score 0. It needs
     names, ten anchors and the `neural` extra, and uses no edges.
+
+    `weights` names a file. If it exists, the network is read from it and needs no anchors. Otherwise the network is
+    trained and saved there.
 
     Departures: the paper reads the two names as one text. Here the same layers read each name, and the dense layers
     get the difference and the product of the results. Half of the negatives
@@ -32,11 +45,21 @@ def align(
     from hinsearch.aligners.charcnn.model import PairModel  # Late, so that this help can be read without PyTorch.
 
     require_at_least(1, candidates=candidates)
-    if "name" not in problem.left.profile or "name" not in problem.right.profile:
-        raise QueryError("charcnn compares names, and these nodes have none. Give both types names, or use metapath.")
-    left, right = problem.left.profile["name"], problem.right.profile["name"]
-    known = [(left[i], right[j]) for i, j in problem.anchors]
-    model = PairModel.train(known, seed=seed, alphabet=alphabet, steps=steps, vary=vary)
-    shape = len(left), len(right)
-    proposed = sum(ProfileField("name", left, right).propose(candidates), sparse.csr_array(shape, dtype=bool)).nonzero()
-    return MatrixScores(sparse.csr_array((model.score(left, right, np.column_stack(proposed)), proposed), shape=shape))
+    left, right = names_of(problem)
+    if weights and Path(weights).exists():
+        model = PairModel.load(weights)
+    else:
+        known = [(left[i], right[j]) for i, j in problem.anchors]
+        model = PairModel.train(known, seed=seed, alphabet=alphabet, steps=steps, vary=vary)
+        if weights:
+            model.save(weights)
+    ngrams = ngram_factors(left, right)
+    proposed = (ngrams.propose(candidates) + ngrams.fingerprints().propose(candidates)).nonzero()
+    scores = model.score(left, right, np.column_stack(proposed))
+    return MatrixScores(sparse.csr_array((scores, proposed), shape=(len(left), len(right))))
+
+
+def names_of(problem: Problem) -> tuple[Sequence[str], Sequence[str]]:
+    if not all(side.size and "name" in side.profile for side in (problem.left, problem.right)):
+        raise QueryError("charcnn compares names, and these nodes have none. Give both types names, or do without it.")
+    return problem.left.profile["name"], problem.right.profile["name"]

@@ -7,11 +7,12 @@ from zipfile import BadZipFile
 import numpy as np
 
 from hinsearch.align.checks import require_at_least
-from hinsearch.align.scores import Floats, Nodes
+from hinsearch.align.scores import Floats, Nodes, PairScorer
 from hinsearch.aligners.charcnn.alphabet import require_alphabet
 from hinsearch.aligners.charcnn.network import Network, torch
 from hinsearch.aligners.charcnn.training import train_network
 from hinsearch.errors import InputError, QueryError
+from hinsearch.files import drafted
 from hinsearch.progress import track
 
 FEWEST_PAIRS = 10
@@ -49,17 +50,27 @@ class PairModel:
 
     def score(self, left: Sequence[str], right: Sequence[str], pairs: Nodes) -> Floats:
         """The probability for each row (place in `left`, place in `right`) of `pairs`. An empty name scores 0."""
-        probabilities = np.zeros(len(pairs))
-        if not len(pairs):
-            return probabilities
+        return self.scorer(left, right)(pairs[:, 0], pairs[:, 1]) if len(pairs) else np.zeros(0)
+
+    def scorer(self, left: Sequence[str], right: Sequence[str]) -> PairScorer:
+        """Like `score`, for many calls: the names are read only once."""
         with torch.no_grad():
             left_features, right_features = self._read(left), self._read(right)
-            for start in track(range(0, len(pairs), PAIRS_AT_ONCE), "Comparing names"):
-                rows, columns = pairs[start : start + PAIRS_AT_ONCE].T.tolist()
-                logits = self._network.judge(left_features[rows], right_features[columns])
-                # In single precision, the likeliest pairs would tie at 1.
-                probabilities[start : start + PAIRS_AT_ONCE] = logits.double().softmax(dim=1)[:, 1].numpy()
-        return probabilities * _is_named(left)[pairs[:, 0]] * _is_named(right)[pairs[:, 1]]
+        left_named, right_named = _is_named(left), _is_named(right)
+
+        def score(rows: Nodes, columns: Nodes) -> Floats:
+            probabilities = np.zeros(len(rows))
+            for start in track(range(0, len(rows), PAIRS_AT_ONCE), "Comparing names"):
+                part = slice(start, start + PAIRS_AT_ONCE)
+                probabilities[part] = self._judge(left_features[rows[part]], right_features[columns[part]])
+            return probabilities * left_named[rows] * right_named[columns]
+
+        return score
+
+    def _judge(self, left: "torch.Tensor", right: "torch.Tensor") -> Floats:
+        with torch.no_grad():
+            # In single precision, the likeliest pairs would tie at 1.
+            return self._network.judge(left, right).double().softmax(dim=1)[:, 1].numpy()
 
     def _read(self, names: Sequence[str]) -> "torch.Tensor":
         starts = track(range(0, len(names), NAMES_AT_ONCE), "Reading names")
@@ -68,11 +79,8 @@ class PairModel:
     def save(self, path: str | Path) -> None:
         """Write the weights as a NumPy archive, which holds no pickle."""
         arrays = {name: tensor.numpy() for name, tensor in self._network.layers.state_dict().items()}
-        try:
-            with Path(path).open("wb") as file:
-                np.savez(file, alphabet=self._network.alphabet, **arrays)
-        except OSError as error:
-            raise InputError(f"Cannot write the weights to {path}: {error.strerror}.") from error
+        with drafted(Path(path)) as draft, draft.open("wb") as file:
+            np.savez(file, alphabet=self._network.alphabet, **arrays)
 
     @classmethod
     def load(cls, path: str | Path) -> "PairModel":

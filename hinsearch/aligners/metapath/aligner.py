@@ -5,20 +5,20 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import sparse
 
+from hinsearch.align.checks import require_at_least
+from hinsearch.align.pairs import Pairs
 from hinsearch.align.problem import Problem
-from hinsearch.align.scores import ExplainedScores, Floats
+from hinsearch.align.scores import ExplainedScores, Floats, PairScorer
 from hinsearch.aligners.metapath.chains import Learned, learn
 from hinsearch.aligners.metapath.confidence import scores_of
 from hinsearch.aligners.metapath.evidence import Comparison
-from hinsearch.aligners.metapath.pairs import Pairs
 from hinsearch.aligners.metapath.ranker import Ranker
-from hinsearch.aligners.metapath.remembered import PairScorer
 from hinsearch.aligners.metapath.seeds import with_seeds
 from hinsearch.aligners.metapath.sources import Sources
 from hinsearch.errors import QueryError
 from hinsearch.progress import working
 
-ROUNDS, CANDIDATES = 8, 30
+ROUNDS, CANDIDATES = 9, 30
 # Without links nothing spreads, and a second round only lets every chain use the pooled ranker.
 ROUNDS_WITHOUT_LINKS = 2
 FEWEST_ANCHORS, ENOUGH_ANCHORS = 4, 30
@@ -27,14 +27,22 @@ CHAINS_PART = 1 / 3
 LEAST_RECOVERED = 0.05
 
 
-def align(problem: Problem, *, seed: int = 0, rounds: int = ROUNDS, candidates: int = CANDIDATES) -> ExplainedScores:
+def align(
+    problem: Problem, *, seed: int = 0, rounds: int = ROUNDS, candidates: int = CANDIDATES, charcnn: bool = False
+) -> ExplainedScores:
     """Match nodes by their matched neighbours, names, profiles and shared types, weighed by one learned ranker.
 
     The weights are learned by hiding anchors and finding them again. A score is the probability that the two nodes are
     one entity. Matches spread one link further in each of the `rounds`. Each kind of evidence proposes about
-    `candidates` counterparts for each node.
+    `candidates` counterparts for each node. With `charcnn`, a character CNN judges the names too, which needs the
+    `neural` extra.
     """
-    return align_with(problem, {}, seed=seed, rounds=rounds, candidates=candidates)
+    scorers = {}
+    if charcnn:
+        from hinsearch.aligners.charcnn.judge import impartial_scorer  # Late, as it needs PyTorch.
+
+        scorers["charcnn"] = impartial_scorer(problem, seed)
+    return align_with(problem, scorers, seed=seed, rounds=rounds, candidates=candidates)
 
 
 def align_with(
@@ -46,16 +54,17 @@ def align_with(
     candidates: int = CANDIDATES,
 ) -> ExplainedScores:
     """`align` with more evidence: named functions from arrays of left and right nodes to scores from 0 to 1."""
-    if min(rounds, candidates) < 1:
-        raise QueryError(f"rounds and candidates must be at least 1, not {rounds} and {candidates}.")
+    require_at_least(1, rounds=rounds, candidates=candidates)
+    require_at_least(0, seed=seed)
     if not problem.left.size or not problem.right.size:
         raise QueryError("One of the two networks has no nodes, so there is nothing to align.")
     left, right = np.asarray(problem.anchors, np.int32).reshape(-1, 2).T.copy()
     known = Pairs(left, right, (problem.left.size, problem.right.size))
+    random = np.random.default_rng(seed)
     with working("Gathering evidence"):
-        sources = Sources(problem, scorers)
+        sources = Sources(problem, scorers, random)
         anchors = _starting_pairs(sources, known)
-    learned = learn(sources, anchors, rounds if sources.networks else ROUNDS_WITHOUT_LINKS, np.random.default_rng(seed))
+    learned = learn(sources, anchors, rounds if sources.networks else ROUNDS_WITHOUT_LINKS, random)
     with working("Scoring candidates"):
         confidence, evidence = _score(sources, learned, known, candidates)
     return ExplainedScores(confidence, evidence, _notes(len(known), len(anchors), learned.recovered))

@@ -1,20 +1,24 @@
 """Learning: each chain hides some anchors, grows a matching from the others, and teaches the ranker what it finds."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
+from hinsearch.align.pairs import Pairs
 from hinsearch.align.scores import Floats
 from hinsearch.aligners.metapath.confidence import Calibration, Tally, labelled_share, scores_of
 from hinsearch.aligners.metapath.evidence import Comparison
-from hinsearch.aligners.metapath.pairs import Pairs
 from hinsearch.aligners.metapath.ranker import Examples, Ranker, examples
-from hinsearch.aligners.metapath.sources import CANDIDATES_PER_KIND, Sources
+from hinsearch.aligners.metapath.sources import Sources
 from hinsearch.progress import track
 
 CHAINS = 4
+# Candidates for each node and kind of evidence. A few are enough to grow the matching. The last round takes more, so
+# that the ranker also learns to order the unlikely ones.
+FEW_CANDIDATES, MORE_CANDIDATES = 6, 15
 # Pairs with a smaller share of their nodes are left out of the matching.
 PLAUSIBLE = 0.07
 
@@ -55,8 +59,9 @@ def learn(sources: Sources, anchors: Pairs, rounds: int, random: np.random.Gener
     # The chains take turns, so that one comparison is in memory at a time. The ranker pools their latest examples.
     lessons: dict[Chain, Examples] = {}
     ranker = None
-    for chain in track(chains * rounds, "Learning from hidden anchors"):
-        comparison = sources.compare(chain.matching, chain.visible, CANDIDATES_PER_KIND)
+    turns = list(product([FEW_CANDIDATES] * (rounds - 1) + [MORE_CANDIDATES], chains))
+    for candidates, chain in track(turns, "Learning from hidden anchors"):
+        comparison = sources.compare(chain.matching, chain.visible, candidates)
         lessons[chain] = examples(comparison, chain.hidden, ranker, random)
         ranker = Ranker(list(lessons.values()))
         chain.advance(comparison, ranker)

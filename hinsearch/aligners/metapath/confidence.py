@@ -14,9 +14,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
+from hinsearch.align.pairs import Pairs
 from hinsearch.align.scores import Floats
 from hinsearch.aligners.metapath.matching import soft_matching
-from hinsearch.aligners.metapath.pairs import Pairs
 
 BINS_PER_UNIT = 4
 # The surest pairs, which show the labelled share, hold this part of the matched hidden anchors, and at least this many.

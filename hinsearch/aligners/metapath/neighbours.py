@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import sparse
 
+from hinsearch.align.factors import EFFORT, Factors, compact, scaled, unit_rows
+from hinsearch.align.pairs import Pairs
 from hinsearch.align.problem import Side
 from hinsearch.align.scores import Floats
 from hinsearch.align.top_product import top_product
 from hinsearch.aligners.metapath.evidence import Evidence
-from hinsearch.aligners.metapath.factors import EFFORT, Factors, compact, scaled, unit_rows
-from hinsearch.aligners.metapath.pairs import Pairs
 
 TWO_STEP_NEIGHBOURS = 15
 # Added to each node's matched mass, so that a single witness proves little.
@@ -25,8 +25,17 @@ class Network:
         self.log_degrees = np.log1p(degrees)
         self.near = scaled(adjacency, columns=weights)
         self.directions = [scaled(_without_loops(matrix), columns=weights) for matrix in _directions(side)]
+        inverse_roots = np.maximum(degrees, 1) ** -0.5
+        self._walk = scaled(adjacency, inverse_roots, inverse_roots)
+        self._steady = np.sqrt(degrees / max(degrees.sum(), 1))
         steps = unit_rows(self.near)
         self.far = unit_rows(_without_loops(top_product(steps, steps.T.tocsr(), TWO_STEP_NEIGHBOURS + 1, EFFORT)))
+
+    def step(self, vectors: Floats) -> Floats:
+        """Move each node's vector to its neighbours, and drop the steady state, in which all walks end alike."""
+        moved = self._walk @ vectors
+        moved -= np.outer(self._steady, self._steady @ moved)
+        return moved
 
 
 class Witnesses(Evidence):
@@ -47,9 +56,6 @@ class Witnesses(Evidence):
     def similarity(self, pairs: Pairs) -> Floats:
         return self.factors.dots(pairs)
 
-    def propose(self, k: int) -> list[sparse.csr_array]:
-        return [self.factors.propose(k)]
-
     def _carried(self, left: sparse.csr_array) -> sparse.csr_array:
         return scaled(left, rows=self.left_mass**-0.5) @ self.matching
 
@@ -68,17 +74,19 @@ class DirectWitnesses(Witnesses):
             carried, matched = list(map(self._carried, left.directions)), list(map(self._matched, right.directions))
             self.by_direction = [Factors(one, other) for one in carried for other in matched]
 
+    def propose(self, k: int) -> list[sparse.csr_array]:
+        # Twice as many, since the other evidence from links proposes none.
+        return [self.factors.propose(2 * k)]
+
     def details(self, pairs: Pairs, similarity: Floats) -> list[Floats]:
         masses = self.left_mass[pairs.rows], self.right_mass[pairs.columns]
         found = similarity * np.sqrt(masses[0] * masses[1])
         missed = [np.log1p(np.maximum(mass - found, 0)) for mass in masses]
-        degrees = self.left.log_degrees[pairs.rows], self.right.log_degrees[pairs.columns]
+        one, other = self.left.log_degrees[pairs.rows], self.right.log_degrees[pairs.columns]
+        degrees = [one, other, np.abs(one - other), one * other, one**2, other**2]
         directed = [np.sqrt(factors.dots(pairs)) for factors in self.by_direction]
-        return [np.log1p(found), *missed, *degrees, np.abs(degrees[0] - degrees[1]), *directed]
-
-
-def link_evidence(left: Network, right: Network, matching: sparse.csr_array) -> list[Evidence]:
-    return [DirectWitnesses(left, right, matching), Witnesses(left.far, right.far, matching)]
+        shares = [found / mass for mass in masses]
+        return [np.log1p(found), *missed, *shares, *map(np.log, masses), *degrees, *directed]
 
 
 def _directions(side: Side) -> list[sparse.csr_array]:

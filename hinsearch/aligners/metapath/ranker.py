@@ -8,9 +8,9 @@ from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
+from hinsearch.align.pairs import Mask, Pairs
 from hinsearch.align.scores import Floats
 from hinsearch.aligners.metapath.evidence import Comparison
-from hinsearch.aligners.metapath.pairs import Mask, Pairs
 
 MOST_TEACHING_ANCHORS = 700
 EASY_NEGATIVES_KEPT = 0.1

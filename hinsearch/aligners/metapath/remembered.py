@@ -4,12 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hinsearch.align.scores import Floats, Nodes
+from hinsearch.align.pairs import Pairs
+from hinsearch.align.scores import Floats, PairScorer
 from hinsearch.aligners.metapath.evidence import Evidence
-from hinsearch.aligners.metapath.pairs import Pairs
-
-# Scores the pairs (left[i], right[i]) from 0 to 1, with NaN where it cannot tell.
-PairScorer = Callable[[Nodes, Nodes], Floats]
 
 MOST_REMEMBERED = 1_000_000
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hinsearch.align.pairs import Pairs
 from hinsearch.aligners.metapath.evidence import Evidence
-from hinsearch.aligners.metapath.pairs import Pairs
-from hinsearch.aligners.metapath.sources import CANDIDATES_PER_KIND, Sources
+from hinsearch.aligners.metapath.sources import Sources
 
+RIVALS = 15
 LEAST_SIMILARITY = 0.5
 # A seed is this many times as similar as any other pair of either of its nodes.
 LEAD = 1.2
@@ -27,7 +28,7 @@ def with_seeds(sources: Sources, known: Pairs) -> Pairs:
 
 def _with_certain(evidence: Sequence[Evidence], known: Pairs) -> Pairs:
     """Add the pairs that are alike in some respect, and far ahead of all rivals in the sum of their similarities."""
-    pairs = Pairs.union((marks for piece in evidence for marks in piece.propose(CANDIDATES_PER_KIND)), known.shape)
+    pairs = Pairs.union((marks for piece in evidence for marks in piece.propose(RIVALS)), known.shape)
     total, strongest = np.zeros((2, len(pairs)))
     for piece in evidence:
         similarity = np.nan_to_num(piece.similarity(pairs))

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import sparse
 
+from hinsearch.align.factors import EFFORT, Factors, rarity_weighted, unit_rows
+from hinsearch.align.pairs import Pairs
 from hinsearch.align.scores import Floats
 from hinsearch.align.top_product import top_product
 from hinsearch.aligners.metapath.evidence import FAINT, Evidence
-from hinsearch.aligners.metapath.factors import EFFORT, Factors, rarity_weighted, unit_rows
 from hinsearch.aligners.metapath.neighbours import Network
-from hinsearch.aligners.metapath.pairs import Pairs
 
 NEIGHBOURS_FEATURES = 30
 
@@ -32,7 +32,7 @@ class Cosine(Evidence):
 
     def propose(self, k: int) -> list[sparse.csr_array]:
         if k not in self._proposals:
-            self._proposals[k] = [self.factors.propose(k), _fingerprints(self.factors).propose(k)]
+            self._proposals[k] = [self.factors.propose(k), self.factors.fingerprints().propose(k)]
         return self._proposals[k]
 
 
@@ -55,12 +55,3 @@ def of_neighbours(own: Cosine, left: Network, right: Network) -> Cosine:
         for network, vectors in ((left, own.factors.left), (right, own.factors.right))
     )
     return Cosine(f"neighbours' {own.kind}", Factors(*sums))
-
-
-def _fingerprints(factors: Factors) -> Factors:
-    """One feature for each distinct vector: a combination can be rare though its parts are too common to search."""
-    probe = np.random.default_rng(0).random(factors.left.shape[1])
-    prints = np.concatenate([factors.left @ probe, factors.right @ probe])
-    distinct, numbers = np.unique(prints, return_inverse=True)
-    marks = sparse.csr_array((np.sign(prints), (np.arange(len(prints)), numbers)), shape=(len(prints), len(distinct)))
-    return Factors(marks[: factors.left.shape[0]], marks[factors.left.shape[0] :])

@@ -2,22 +2,23 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 from scipy import sparse
 
+from hinsearch.align.pairs import Pairs
 from hinsearch.align.problem import Problem
+from hinsearch.align.scores import PairScorer
 from hinsearch.aligners.metapath.evidence import Comparison, Evidence
-from hinsearch.aligners.metapath.neighbours import Network, link_evidence
-from hinsearch.aligners.metapath.pairs import Pairs
+from hinsearch.aligners.metapath.neighbours import DirectWitnesses, Network, Witnesses
 from hinsearch.aligners.metapath.profile import ProfileField
-from hinsearch.aligners.metapath.remembered import PairScorer, Scored
+from hinsearch.aligners.metapath.remembered import Scored
 from hinsearch.aligners.metapath.shared import SharedType, of_neighbours
-
-# While learning, each kind of evidence proposes this many candidates for each node.
-CANDIDATES_PER_KIND = 20
+from hinsearch.aligners.metapath.spread import Spread
 
 
 class Sources:
-    def __init__(self, problem: Problem, scorers: Mapping[str, PairScorer]) -> None:
+    def __init__(self, problem: Problem, scorers: Mapping[str, PairScorer], random: np.random.Generator) -> None:
+        self._random = random
         left, right = problem.left, problem.right
         types = [SharedType(name, left.shared[name], right.shared[name]) for name in sorted(left.shared)]
         fields = [ProfileField(name, left.profile[name], right.profile[name]) for name in sorted(left.profile)]
@@ -29,7 +30,11 @@ class Sources:
             self._fixed += [of_neighbours(own, *self.networks) for own in types]
 
     def evidence(self, matching: sparse.csr_array) -> list[Evidence]:
-        return [*(link_evidence(*self.networks, matching) if self.networks else ()), *self._fixed]
+        if not self.networks:
+            return self._fixed
+        left, right = self.networks
+        witnesses = DirectWitnesses(left, right, matching), Witnesses(left.far, right.far, matching)
+        return [*witnesses, Spread(left, right, matching, self._random), *self._fixed]
 
     def compare(self, matching: sparse.csr_array, settled: Pairs, k: int) -> Comparison:
         """Weigh the pairs in `matching` and about `k` more for each node and kind, leaving out the settled nodes."""

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
+from hinsearch.align.pairs import Pairs
 from hinsearch.align.scores import Floats, Nodes
 from hinsearch.align.top_product import csr_parts, top_product
-from hinsearch.aligners.metapath.pairs import Pairs
 from hinsearch.jit import kernel
 
 # Multiplications that one node may spend on finding candidates. The bound keeps hubs from making the work quadratic.
@@ -31,6 +31,14 @@ class Factors:
         """Marks the best `k` pairs of each left node and of each right node."""
         forward = top_product(self.left, self.right.T.tocsr(), k, EFFORT).astype(bool)
         return forward + top_product(self.right, self.left.T.tocsr(), k, EFFORT).astype(bool).T
+
+    def fingerprints(self) -> "Factors":
+        """One feature for each distinct row: a combination can be rare though its parts are too common to search."""
+        probe = np.random.default_rng(0).random(self.left.shape[1])
+        prints = np.concatenate([self.left @ probe, self.right @ probe])
+        distinct, numbers = np.unique(prints, return_inverse=True)
+        marks = sparse.csr_array((np.sign(prints), (np.arange(len(prints)), numbers)), (len(prints), len(distinct)))
+        return Factors(marks[: self.left.shape[0]], marks[self.left.shape[0] :])
 
 
 def compact(matrix: sparse.csr_array) -> sparse.csr_array:
