@@ -115,7 +115,9 @@ class LabelledGraph:
         headings = [
             heading for heading in dict.fromkeys(h for given in self._attributes for h in given) if heading != "name"
         ]
-        columns = dict(zip(headings, distinct(headings, ("id", "name", KEY)), strict=True))
+        columns = dict(
+            zip(headings, distinct(headings, ("id", "name", KEY), lambda heading: heading or "unnamed"), strict=True)
+        )
         yield from renaming_note("attributes", columns, columns.values())
         first = 0
         for nodes, attributes in zip(self._nodes, self._attributes, strict=True):

@@ -1,7 +1,7 @@
 """Turn a file's labels into valid names of types, relations and attributes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
 from hinsearch.model.schema import VALID_NAME
@@ -18,7 +18,7 @@ def mend(label: str) -> str:
     return re.sub(r"\W+$", "", stem[:LONGEST_STEM]) or "unnamed"
 
 
-def distinct(wishes: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
+def distinct(wishes: Iterable[str], reserved: Iterable[str] = (), mend: Callable[[str], str] = mend) -> list[str]:
     """A valid name for each wish, no two alike but for case. Valid wishes come first, in alphabetical order."""
     wished = list(wishes)
     taken = {name.lower() for name in reserved}

@@ -115,8 +115,8 @@ def _files_at(path: Path) -> list[Path]:
 def _format_job(name: str, paths: list[Path]) -> _Job:
     known = FORMATS[name]
     files = hne.with_companions(list(map(Input, paths))) if name == "hne" else list(map(Input, paths))
-    # Papers lie unevenly in a dump, whose start may hold none, so progress goes by bytes.
     needs = 1 + known.cost * sum(file.estimate_count(known.mark) for file in files)
+    # Progress goes by the bytes on disk, which are known exactly.
     share = needs / max(sum(file.size for file in files), 1)
 
     def read(advance: Advance) -> Iterator[Batch]:

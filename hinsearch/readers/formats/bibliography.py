@@ -34,12 +34,14 @@ class Paper(NamedTuple):
 
 def tidy(text: object) -> str:
     """A value as text on one line."""
-    return "" if text is None else " ".join(str(text).split())
+    # JSON can spell half of a surrogate pair, which is no character.
+    return "" if text is None else " ".join(str(text).encode(errors="replace").decode().split())
 
 
 def named(entries: Iterable[tuple[object, object]]) -> list[Named]:
     """Authors or venues from their ids and names. One without an id is known by its name."""
-    return [(tidy(key) or tidy(name), tidy(name)) for key, name in entries if tidy(key) or tidy(name)]
+    tidied = ((tidy(key), tidy(name)) for key, name in entries)
+    return [(key or name, name) for key, name in tidied if key or name]
 
 
 def batches(papers: Iterable[Paper]) -> Iterator[Batch]:

@@ -17,9 +17,10 @@ from hinsearch.readers.formats import (
 from hinsearch.readers.formats.inputs import Input
 from hinsearch.store.batches import Batch
 
-# The least that a load was seen to hold at its peak, rounded down so that nothing that fits is refused.
-BYTES_PER_PAPER = 400
-BYTES_PER_ROW = 32
+# About half of what a typical load holds at its peak, so that what would fit is not refused.
+BYTES_PER_PAPER = 300
+BYTES_PER_AUTHORSHIP = 120
+BYTES_PER_ROW = 20
 
 
 class Format(NamedTuple):
@@ -34,7 +35,8 @@ class Format(NamedTuple):
 FORMATS = {
     "hne": Format(hne.recognises, hne.read),
     "graphml": Format(graphml.recognises, graphml.read, b"<edge "),
-    "dblp-xml": Format(dblp_xml.recognises, dblp_xml.read, b"<year>", BYTES_PER_PAPER),
+    # The dump starts with very short records, by which its papers would be overcounted and its authors are not.
+    "dblp-xml": Format(dblp_xml.recognises, dblp_xml.read, b"<author", BYTES_PER_AUTHORSHIP),
     "dblp-api": Format(dblp_api.recognises, dblp_api.read, b'"info"', BYTES_PER_PAPER),
     "openalex": Format(openalex.recognises, openalex.read, b'"publication_year"', BYTES_PER_PAPER),
     "aminer-json": Format(aminer_json.recognises, aminer_json.read, b'"authors"', BYTES_PER_PAPER),

@@ -12,7 +12,7 @@ from hinsearch.readers.property_graph import PropertyGraph, parse_weight
 from hinsearch.store.batches import Batch
 
 # In each list, the first key that a node or an edge has is used.
-TYPE_KEYS = ("labelV", "type", "node_type", "kind", "labels")
+TYPE_KEYS = ("labelV", "type", "node_type", "kind")
 NAME_KEYS = ("name", "label", "title")
 RELATION_KEYS = ("labelE", "relation", "edge_type", "label", "type", "kind", "interaction")
 SCHEMA_KEYS = ("hinsearch_types", "hinsearch_relations")
@@ -76,12 +76,15 @@ class _Document:
 
     def _node(self, node: Element) -> None:
         key, data = _required(node, "id"), self._data(node, "node")
-        if "labels" in data:
+        if SCHEMA_KEYS[0] in self.key_names.values():
+            # Our own export, in which an attribute called type has an underscore added.
+            kind = data.pop("type", UNTYPED)
+            data = {name.removesuffix("_") if name.rstrip("_") == "type" else name: data[name] for name in data}
+        else:
             # Neo4j writes :Person:Actor.
-            data["labels"] = data["labels"].lstrip(":").partition(":")[0]
-        kind, node_id = _take(data, TYPE_KEYS).strip() or UNTYPED, data.pop("id", key)
-        data["name"] = _take(data, NAME_KEYS)
-        self.graph.add_node(key, node_id, kind, data)
+            kind = _take(data, TYPE_KEYS).strip() or data.get("labels", "").lstrip(":").partition(":")[0] or UNTYPED
+            data["name"] = _take(data, NAME_KEYS)
+        self.graph.add_node(key, data.pop("id", key), kind, data)
 
     def _edge(self, edge: Element) -> None:
         source, target, data = _required(edge, "source"), _required(edge, "target"), self._data(edge, "edge")

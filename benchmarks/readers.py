@@ -1,0 +1,193 @@
+"""Time and peak memory of `load` for each format, at one size and at ten times that.
+
+    python -m benchmarks.readers
+    python -m benchmarks.readers --format dblp-xml --papers 700000
+
+Every format holds the same generated bibliography. The general ones have no terms, as only titles give those.
+"""
+
+import argparse
+import gzip
+import json
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.timing import duration, print_table, timed_process
+from hinsearch.memory import format_size
+
+WHOLE_DBLP = 7_000_000
+# Roughly the proportions of dblp.
+PAPERS_PER_AUTHOR = 2
+PAPERS_PER_VENUE = 400
+PAPERS_PER_WORD = 10
+ONE_ALIAS_IN = 50
+CHUNK = 10_000
+
+
+class Paper(NamedTuple):
+    id: int
+    title: str
+    year: int
+    authors: list[int]
+    venue: int
+    references: list[int]
+
+
+def papers(count: int) -> Iterator[Paper]:
+    """Papers of 3.5 authors and 9 words on average. Few words are common, and most are rare."""
+    random = np.random.default_rng(0)
+    for first in range(0, count, CHUNK):
+        size = min(CHUNK, count - first)
+        authors = (random.random((size, 6)) ** 2 * count / PAPERS_PER_AUTHOR).astype(int).tolist()
+        words = ((count / PAPERS_PER_WORD) ** random.random((size, 12))).astype(int).tolist()
+        references = random.integers(count, size=(size, 3)).tolist()
+        for row, number in enumerate(range(first, first + size)):
+            title = " ".join(f"topic{word}" for word in words[row][: 6 + number % 7])
+            venue = number // PAPERS_PER_VENUE
+            yield Paper(number, title, 1980 + number % 45, authors[row][: 1 + number % 6], venue, references[row])
+
+
+def dblp_xml(count: int) -> Iterator[str]:
+    yield '<?xml version="1.0" encoding="ISO-8859-1"?>\n<!DOCTYPE dblp SYSTEM "dblp.dtd">\n<dblp>\n'
+    for paper in papers(count):
+        key = f"conf/venue{paper.venue}/Name{paper.id}"
+        authors = "".join(f"<author>J&ouml;rg Name{author}</author>\n" for author in paper.authors)
+        yield (
+            f'<inproceedings mdate="2024-01-01" key="{key}">\n{authors}<title>On <i>the</i> {paper.title}.</title>\n'
+            f"<pages>1-12</pages>\n<year>{paper.year}</year>\n<booktitle>Venue {paper.venue}</booktitle>\n"
+            f"<ee>https://doi.org/10.1000/{paper.id}</ee>\n<url>db/{key}.html</url>\n"
+            f"<crossref>conf/venue{paper.venue}/{paper.year}</crossref>\n<month>October</month>\n</inproceedings>\n"
+        )
+    for author in range(count // PAPERS_PER_AUTHOR):
+        other_name = f"<author>Georg Name{author}</author>\n" * (author % ONE_ALIAS_IN == 0)
+        yield (
+            f'<www mdate="2024-01-01" key="homepages/{author}">\n{other_name}'
+            f"<author>J&ouml;rg Name{author}</author>\n<title>Home Page</title>\n</www>\n"
+        )
+    yield "</dblp>\n"
+
+
+def dblp_api(count: int) -> Iterator[str]:
+    hits = []
+    for paper in papers(count):
+        authors = {"author": [{"@pid": str(author), "text": f"Name{author}"} for author in paper.authors]}
+        info = {"key": paper.id, "title": paper.title, "year": paper.year, "venue": f"Venue {paper.venue}"}
+        hits.append({"info": {**info, "authors": authors}})
+        if len(hits) == 1000 or paper.id == count - 1:
+            yield json.dumps({"result": {"hits": {"hit": hits}}}) + "\n"
+            hits = []
+
+
+def aminer_text(count: int) -> Iterator[str]:
+    for paper in papers(count):
+        authors = ",".join(f"Name{author}" for author in paper.authors)
+        references = "".join(f"#%{reference}\n" for reference in paper.references)
+        yield f"#*{paper.title}\n#@{authors}\n#t{paper.year}\n#cVenue {paper.venue}\n#index{paper.id}\n{references}\n"
+
+
+def aminer_json(count: int) -> Iterator[str]:
+    for paper in papers(count):
+        authors = [{"id": author, "name": f"Name{author}"} for author in paper.authors]
+        yield json.dumps({**paper._asdict(), "authors": authors, "venue": {"raw": f"Venue {paper.venue}"}}) + "\n"
+
+
+def openalex(count: int) -> Iterator[str]:
+    def entity(letter: str, number: int) -> dict[str, str]:
+        return {"id": f"https://openalex.org/{letter}{number}", "display_name": f"Name{number}"}
+
+    for paper in papers(count):
+        work = entity("W", paper.id) | {
+            "title": paper.title,
+            "publication_year": paper.year,
+            "authorships": [{"author": entity("A", author)} for author in paper.authors],
+            "primary_location": {"source": entity("S", paper.venue)},
+            "referenced_works": [entity("W", reference)["id"] for reference in paper.references],
+        }
+        yield json.dumps(work) + "\n"
+
+
+def node_rows(template: str, header: str, count: int) -> Iterator[str]:
+    yield header
+    sizes = {"author": count // PAPERS_PER_AUTHOR + 1, "paper": count, "venue": count // PAPERS_PER_VENUE + 1}
+    for kind, size in sizes.items():
+        yield from (template.format(f"{kind[0]}{number}", f"Name{number}", kind) for number in range(size))
+
+
+def edge_rows(template: str, header: str, count: int) -> Iterator[str]:
+    yield header
+    for paper in papers(count):
+        yield from (template.format(f"a{author}", "writes", f"p{paper.id}") for author in paper.authors)
+        yield from (template.format(f"p{paper.id}", "cites", f"p{reference}") for reference in paper.references)
+        yield template.format(f"p{paper.id}", "published_in", f"v{paper.venue}")
+
+
+def graphml(count: int) -> Iterator[str]:
+    node = '<node id="{}"><data key="name">{}</data><data key="type">{}</data></node>\n'
+    yield from node_rows(node, '<graphml><graph edgedefault="directed">\n', count)
+    yield from edge_rows('<edge source="{0}" target="{2}"><data key="relation">{1}</data></edge>\n', "", count)
+    yield "</graph></graphml>\n"
+
+
+FILES: dict[str, dict[str, Callable[[int], Iterable[str]]]] = {
+    "dblp-xml": {"dblp.xml": dblp_xml},
+    "dblp-api": {"replies.json": dblp_api},
+    "aminer-text": {"papers.txt": aminer_text},
+    "aminer-json": {"papers.jsonl": aminer_json},
+    "openalex": {"works.jsonl": openalex},
+    "graphml": {"graph.graphml": graphml},
+    "neo4j": {
+        "nodes.csv": partial(node_rows, "{},{},{}\n", ":ID,name,:LABEL\n"),
+        "edges.csv": partial(edge_rows, "{},{},{}\n", ":START_ID,:TYPE,:END_ID\n"),
+    },
+    "triples": {
+        "nodes.tsv": partial(node_rows, "{}\t{}\t{}\n", "id\tname\ttype\n"),
+        "edges.tsv": partial(edge_rows, "{}\t{}\t{}\n", "head\trelation\ttail\n"),
+    },
+    "hne": {
+        "node.dat": partial(node_rows, "{}\t{}\t{}\n", ""),
+        "link.dat": partial(edge_rows, "{0}\t{2}\t{1}\t1\n", ""),
+    },
+}
+
+
+def measure(name: str, count: int) -> tuple[float, float, float]:
+    """The bytes of text, the seconds and the peak bytes of loading a format's gzipped files in a new process."""
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary, "files")
+        folder.mkdir()
+        size = 0
+        for file_name, lines in FILES[name].items():
+            with gzip.open(folder / f"{file_name}.gz", "wt", compresslevel=1, encoding="utf-8") as file:
+                size += sum(map(file.write, lines(count)))
+        return size, *timed_process("-m", "hinsearch", "load", Path(temporary, "graph.hin"), folder)
+
+
+def rows(names: Iterable[str], count: int) -> Iterator[list[str]]:
+    def row(name: str, count: int, size: float, seconds: float, peak: float) -> list[str]:
+        return [name, f"{count:,}", format_size(size), duration(seconds), format_size(peak)]
+
+    for name in names:
+        small, large = np.array(measure(name, count // 10)), np.array(measure(name, count))
+        yield row(name, count // 10, *small)
+        yield row(name, count, *large)
+        if name == "dblp-xml" and count < WHOLE_DBLP:
+            per_paper = (large - small) / (count - count // 10)
+            yield row(f"{name}, extrapolated", WHOLE_DBLP, *(large + per_paper * (WHOLE_DBLP - count)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--format", action="append", choices=FILES, help="default: all")
+    parser.add_argument("--papers", type=int, default=200_000, help="the larger size")
+    options = parser.parse_args()
+    header = ["Format", "Papers", "Text", "Time", "Peak memory"]
+    print_table("Loading known formats", header, rows(options.format or FILES, options.papers))
+
+
+if __name__ == "__main__":
+    main()
