@@ -22,7 +22,7 @@ import hinsearch
 from benchmarks import data
 from benchmarks.timing import duration, print_table, timed_process
 from hinsearch import plugins
-from hinsearch.align.metrics import ranking_metrics
+from hinsearch.align.metrics import ranks
 from hinsearch.align.problem import Problem
 from hinsearch.align.scores import MatrixScores
 from hinsearch.align.synthetic import Factors, make_pair
@@ -83,7 +83,7 @@ def scale_rows(sizes: Sequence[int], seed: int) -> Iterator[list[str]]:
             hinsearch.load(store, _write_schema(Path(folder), problem))
             command = ["-m", "hinsearch", "align", store, "--anchors", "same_as", "-o", output]
             seconds, peak = timed_process(*command, environment={**ONE_THREAD, "HINSEARCH_CACHE": f"{folder}/cache"})
-            hits = ranking_metrics(_read_scores(output, size), truth)["hits@1"]
+            hits = (ranks(_read_scores(output, size), truth) == 1).mean()
         edges = sum(side.links[0].matrix.nnz // 2 for side in (problem.left, problem.right))
         yield [f"{size:,}", f"{edges:,}", f"{100 * hits:.1f}", duration(seconds), format_size(peak)]
 
@@ -103,7 +103,7 @@ def _write_schema(folder: Path, problem: Problem) -> Path:
 
 
 def _read_scores(path: Path, size: int) -> MatrixScores:
-    """The pairs that are written from left to right. They hold each left node's best, and so most right nodes' too."""
+    """The pairs that are written from left to right."""
     table = parquet.read_table(path)
     table = table.filter(pc.starts_with(table["source"], "left:"))
     ends = [pc.replace_substring_regex(table[end], r"\D+", "").cast("int64").to_numpy() for end in ("source", "target")]
@@ -131,7 +131,7 @@ def main() -> None:
         rows = ([title, f"`{method}`", *measure(SETS[0], 80, method)] for title, method in ABLATIONS.items())
         print_table("KGEUA's ablations on Twitter-Foursquare, 80% known", ["Variant", "Method", *MEASURED], rows)
     if "scale" in parts:
-        header = ["Nodes on each side", "Links", "hits@1", "Time of the command", "Peak memory"]
+        header = ["Nodes on each side", "Links", "hits@1, left to right", "Time of the command", "Peak memory"]
         print_table("`metapath` on generated pairs", header, scale_rows(chosen.size or [10_000, 100_000], chosen.seed))
 
 

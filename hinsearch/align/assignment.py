@@ -18,6 +18,13 @@ def assign(candidates: sparse.csr_array, threshold: float = 0.0) -> Nodes:
 
     Jonker and Volgenant, "A shortest augmenting path algorithm for dense and sparse linear assignment problems", 1987.
     """
+    # The solver settles ties by position, which must not help where both networks list their nodes alike.
+    left, right = map(np.random.default_rng(0).permutation, candidates.shape)
+    rows, columns = _solve(candidates[left][:, right], threshold).T
+    return np.column_stack([left[rows], right[columns]])[np.argsort(left[rows])]
+
+
+def _solve(candidates: sparse.csr_array, threshold: float) -> Nodes:
     entries = candidates.tocoo()
     chosen = entries.data > threshold
     if not chosen.any():

@@ -86,23 +86,23 @@ class Aligning(LookingUp, EvaluatingAlignment):
             for m in stored_alignments(self._store.snapshot())
         ]
 
+    @staticmethod
+    def aligners(name: str | None = None) -> Table[Aligner]:
+        """The installed aligners, each with the first line of its help, or one of them with all of it."""
+        from hinsearch.align.methods import options_of, spelled
 
-def aligners(name: str | None = None) -> Table[Aligner]:
-    """The installed aligners, each with the first line of its help, or one of them with all of it."""
-    from hinsearch.align.methods import options_of, spelled
-
-    rows, notes = [], []
-    for each in [name] if name else sorted(plugins.installed("aligner")):
-        try:
-            function = plugins.load("aligner", each)
-        except HinsearchError as error:
-            if name:
-                raise
-            notes.append(str(error))
-            continue
-        text = getdoc(function) or ""
-        rows.append(Aligner(each, spelled(options_of(function), " "), text if name else text.partition("\n")[0]))
-    return Table(Aligner._fields, rows, notes)
+        rows, notes = [], []
+        for each in [name] if name else sorted(plugins.installed("aligner")):
+            try:
+                function = plugins.load("aligner", each)
+            except HinsearchError as error:
+                if name:
+                    raise
+                notes.append(str(error))
+                continue
+            text = getdoc(function) or ""
+            rows.append(Aligner(each, spelled(options_of(function), " "), text if name else text.partition("\n")[0]))
+        return Table(Aligner._fields, rows, notes)
 
 
 def _write(task: Task, found: "Candidates", k: int, output: Path) -> None:
@@ -111,7 +111,7 @@ def _write(task: Task, found: "Candidates", k: int, output: Path) -> None:
 
     directions = (task.left, task.right, found.weights), (task.right, task.left, found.weights.T.tocsr())
     with working(f"Writing {output}"):
-        write_pairs(output, (labelled(task.network, *ends, ranked(weights, k)) for *ends, weights in directions))
+        write_pairs(output, (labelled(task.network, a, b, ranked(weights, k)) for a, b, weights in directions))
 
 
 def _store(task: Task, found: "Candidates", relation: str) -> None:

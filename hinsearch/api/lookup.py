@@ -101,8 +101,8 @@ def _locate(network: Network, node: NodeName, to: str | None, relation: str | No
     if not stored:
         raise QueryError("This store holds no alignment. Make one with `hinsearch align STORE --anchors RELATION`.")
     chosen = [stored[choose("alignment", relation, stored)]] if relation else list(stored.values())
-    directions = [(made, *ends) for made in chosen for ends in ((made.source, made.target), (made.target, made.source))]
-    directions = [(made, here) for made, here, there in directions if to in (None, there)]
+    both_ways = [(made, *ends) for made in chosen for ends in ((made.source, made.target), (made.target, made.source))]
+    directions = [(made, here) for made, here, there in both_ways if to in (None, there)]
     # Both networks often have a node of the same name. It is then taken from the first.
     place = resolve(network, node, directions[0][1] if directions else None)
     for made, here in directions:
@@ -123,7 +123,7 @@ def _evidence(matches: Matches, position: int, other: int) -> Evidence:
 def _notes(matches: Matches, query: Node, rows: Sequence[Counterpart], one_to_one: bool) -> list[str]:
     notes = list(matches.alignment.notes)
     if not rows:
-        cause = "the assignment leaves it unmatched" if one_to_one else f"nothing speaks for any {matches.there}"
+        cause = "the assignment leaves it unmatched" if one_to_one else f"{matches.there} has no candidate for it"
         notes.insert(0, f"No good match for {query}: {cause}.")
     elif matches.alignment.calibrated and rows[0].confidence < LIKELY:
         notes.insert(0, f"No good match for {query}: every candidate is more likely wrong than right.")

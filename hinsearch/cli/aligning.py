@@ -44,9 +44,7 @@ def aligners(name: str | None, output: str | None) -> None:
     \b
         hinsearch aligners kgeua
     """
-    from hinsearch.api import aligning
-
-    table = aligning.aligners(name)
+    table = hinsearch.Graph.aligners(name)
     if output:
         show(table, output)
         return

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+import hinsearch
 from hinsearch import HinsearchError
 from hinsearch.align.methods import Method
 from hinsearch.align.metrics import ranking_metrics
@@ -118,3 +119,9 @@ def test_bad_input_gets_one_message(graph, options, message):
 def test_an_unknown_id_is_refused_with_its_line(graph, tmp_path):
     with pytest.raises(HinsearchError, match="line 3: there is no b 'nobody'"):
         graph.evaluate_alignment("same_as", test=write_pairs(tmp_path / "t.tsv", [HIDDEN[0], ("41", "nobody")]))
+
+
+def test_final_reaches_its_usual_figure_on_douban(real_data, real_store):
+    with hinsearch.open(real_store("alignment/douban")) as graph:
+        table = graph.evaluate_alignment("same_as", test=real_data / "alignment/douban/test20.tsv", method="final")
+    assert table.records()[0]["mrr"] > 0.58

@@ -153,6 +153,15 @@ def test_nothing_is_stored_if_nodes_change_meanwhile(graph, install, tmp_path):
     assert graph.alignments() == []
 
 
+def test_matches_follow_the_removal_of_nodes_and_of_the_relation(graph, cli, tmp_path):
+    graph.align("same_as", method="isorank")
+    first, second, *_ = graph.lookup("a:50")
+    cli("remove", tmp_path / "graph.hin", "--node", f"b:{first.id}")
+    assert graph.lookup("a:50")[0].id == second.id
+    cli("remove", tmp_path / "graph.hin", "--relation", "matches", "--all")
+    assert graph.alignments() == []
+
+
 def test_lookup_says_when_the_store_has_changed(graph, tmp_path):
     graph.align("same_as", method="isorank")
     assert "changed" not in " ".join(graph.lookup("a:50").notes)
