@@ -96,6 +96,12 @@ def test_adding_a_file_twice_changes_nothing_and_says_so(graph, store, tmp_path)
     assert "--merge sum" in " ".join(report.notes)
 
 
+def test_repeats_within_one_change_add_up_and_are_told(graph, store):
+    report = graph.add(relation="knows", edges=[("a1", "a3", 1), ("a3", "a1", 1)])
+    assert dump(store)["knows"]["edges"][frozenset(["a1", "a3"])] == 2
+    assert "added up: 1" in report.notes[0]
+
+
 @pytest.mark.parametrize(("merge", "weight"), [("sum", 5), ("replace", 3), ("keep", 2)])
 def test_another_weight_needs_a_way_to_merge(graph, merge, weight):
     with pytest.raises(hinsearch.InputError, match=r"2\.0 in the store and 3\.0 in the input.*--merge"):
@@ -220,7 +226,11 @@ def test_a_refused_change_leaves_the_store_as_it_was(graph, store, method, optio
     assert store.read_bytes() == before
 
 
-def test_missing_ones_can_be_passed_over(graph):
+def test_missing_ones_can_be_passed_over(graph, schema_of):
+    source = schema_of({"likes author film": "a1-f1", "knows author author": "a2-a1"}, {"film": [["id"], ["f1"]]})
+    with pytest.raises(hinsearch.QueryError, match="Unknown type 'film'"):
+        graph.remove(source)
+    assert graph.remove(source, ignore_missing=True).rows == [("relation", "knows", 0, 0, 1, 0)]
     edges = [("a1", "p1"), ("a1", "p2"), ("a7", "p1")]
     assert graph.remove(relation="writes", edges=edges, ignore_missing=True).rows == [
         ("relation", "writes", 0, 0, 1, 2)
@@ -244,6 +254,7 @@ def test_the_commands(cli, graph, store, tmp_path):
     assert "dry run" in cli("remove", store, "--node", "Di = D", "--dry-run").stderr
     assert scores_of(graph.similar("Ada", "AA", measure="count", where="born>1950")) == {"a4": 3}
     (tmp_path / "gone.txt").write_text("a4\n")
+    assert "--type or --relation" in cli("remove", store, tmp_path / "gone.txt", code=1).output
     report = cli("remove", store, tmp_path / "gone.txt", "--type", "author", "--columns", "1", "--json")
     assert [row["removed"] for row in json.loads(report.stdout)["results"]] == [1, 1]
     assert "NAME=VALUE" in cli("add", store, "--node", "Ada", "--set", "born", code=2).output

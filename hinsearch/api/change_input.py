@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from hinsearch.api.inline import edge_batch, node_batches
@@ -41,10 +42,15 @@ class ChangeInput:
     def batches(self, network: Network) -> Iterator[Batch]:
         self._check()
         sources = [each for source in self.sources for each in (source if isinstance(source, list) else [source])]
-        if sources and (self.type or self.relation):
+        if self.type or self.relation:
             sources = [self._schema_of(table, network.schema) for table in sources]
-        if sources:
-            yield from read_all(sources, self.format, network.budget)
+        try:
+            batches = read_all(sources, self.format, network.budget)
+        except InputError as error:
+            if any(isinstance(source, str | os.PathLike) and _is_table(Path(source)) for source in sources):
+                raise InputError(f"{error} A plain table needs no schema: give its --type or --relation.") from error
+            raise
+        yield from batches
         yield from node_batches(network, self.nodes, self.type, self.values)
         if self.edges:
             weighted = any(len(edge) == 3 for edge in self.edges)
@@ -97,6 +103,10 @@ class ChangeInput:
         if self.new and not self.columns and _has_weights(described):
             entry["weight"] = "weight"
         return described
+
+
+def _is_table(path: Path) -> bool:
+    return path.is_file() and not {".csv", ".tsv", ".txt", ".parquet"}.isdisjoint(path.suffixes)
 
 
 def _has_weights(schema: Mapping[str, Any]) -> bool:

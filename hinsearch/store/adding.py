@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 from sqlite_utils import Database
+from sqlite_utils.db import TransformError
 
 from hinsearch.errors import InputError
 from hinsearch.model.schema import NodeType, Relation
@@ -52,6 +53,10 @@ class Addition:
                 self._extend_relation(stored, stored_edges(relation, edges, stored, self._keys))
             else:
                 self._create_relation(relation, edges)
+            if relation.weighted and (repeats := contents.repeated_edges[relation.name]):
+                self._report.notes.append(
+                    f"Repeated edges of {relation.name} whose weights were added up: {repeats:,}."
+                )
         return self._report
 
     def _create_type(self, kind: NodeType, nodes: pa.Table) -> None:
@@ -99,10 +104,18 @@ class Addition:
                 table.add_column(name, given)
                 self._report.notes.append(f"The attribute {name} of {kind} is new.")
             elif stored[name] is int and given is str:
-                # SQLite would turn the text 007 into 7 in a column of numbers.
-                with suspended(self._database, [trigger.name for trigger in table.triggers]):
-                    table.transform(types={name: str})
+                self._make_textual(kind, name)
         return nodes.select(filled)
+
+    def _make_textual(self, kind: str, attribute: str) -> None:
+        """SQLite would turn the text 007 into 7 in a column of numbers."""
+        table = self._database.table(node_table(kind))
+        try:
+            with suspended(self._database, [trigger.name for trigger in table.triggers]):
+                table.transform(types={attribute: str})
+        except TransformError as error:
+            raise InputError(f"Cannot make room for text in the attribute {attribute!r} of {kind}: {error}") from error
+        self._report.notes.append(f"The attribute {attribute} of {kind} held whole numbers, and now holds text.")
 
     def _update_nodes(self, table: str, names: list[str]) -> int:
         """A value that is given replaces the stored one, and an empty cell leaves it."""

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from sqlite_utils import Database
 
-from hinsearch.errors import QueryError
+from hinsearch.errors import QueryError, unknown
 from hinsearch.model.schema import Relation
 from hinsearch.store.contents import Contents, EdgeList
 from hinsearch.store.layout import KEY, edge_table, node_table, quoted
@@ -17,6 +17,7 @@ from hinsearch.store.staging import (
     Change,
     KeysByType,
     Report,
+    as_stored,
     stage_edges,
     stage_nodes,
     staged_keys,
@@ -42,13 +43,17 @@ class Removal:
         """Remove the edges, and the nodes that are listed. Where there are edges, a node with others may be spared."""
         listed = {kind.name: len(nodes) - contents.created_nodes[kind.name] for kind, nodes in contents.nodes.items()}
         for kind, nodes in contents.nodes.items():
-            self._find_nodes(kind.name, nodes)
+            if self._concerns("type", kind.name, len(nodes)):
+                self._find_nodes(kind.name, nodes)
+            else:
+                self._keys[kind.name], listed[kind.name] = np.full(len(nodes), ABSENT, np.int32), 0
         for relation, edges in contents.edges.items():
-            self._remove_edges(relation, edges)
+            if self._concerns("relation", relation.name, len(edges.sources)):
+                self._remove_edges(relation, edges)
         spare_connected &= any(len(edges.sources) for edges in contents.edges.values())
         for name, count in listed.items():
             if count:
-                self._remove_nodes(self._schema.type_named(name), self._keys[name][:count], spare_connected)
+                self._remove_nodes(as_stored(name, self._schema.types), self._keys[name][:count], spare_connected)
         return self._report()
 
     def drop(self, kind: str | None, relation: str | None) -> Report:
@@ -65,6 +70,14 @@ class Removal:
             drop_type(self._database, kind)
         return self._report()
 
+    def _concerns(self, what: str, name: str, size: int) -> bool:
+        """Whether there is something to remove from a type or relation that the input names."""
+        stored = self._schema.types if what == "type" else self._schema.relations
+        known = as_stored(name, stored) in stored
+        if size and not known and not self._ignore_missing:
+            raise QueryError(f"{unknown(what, name, stored)} {IF_MISSING}")
+        return known and size > 0
+
     def _report(self) -> Report:
         parts = sorted(self._removed, key=lambda part: part[0] != "type")
         changes = [Change(*part, removed=self._removed[part], unchanged=self._unchanged[part]) for part in parts]
@@ -74,7 +87,7 @@ class Removal:
         return [(each, end) for each in self._schema.relations.values() for end in ENDS if getattr(each, end) == kind]
 
     def _find_nodes(self, given: str, nodes: pa.Table) -> None:
-        kind = self._schema.type_named(given)
+        kind = as_stored(given, self._schema.types)
         stage_nodes(self._database, kind, nodes.select(["id"]), self._advance)
         keys = self._keys[given] = staged_keys(self._database, kind)
         missing = np.flatnonzero(keys == ABSENT)
