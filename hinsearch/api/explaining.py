@@ -1,6 +1,9 @@
 """`explain`: how two nodes are related."""
 
 from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
 
 from hinsearch.api.base import GraphBase, consistent, positive, several
 from hinsearch.api.explanations import Explanation, labelled
@@ -57,7 +60,7 @@ class Explaining(GraphBase):
         if not found:
             tried = f"along {', '.join(texts)}" if given else f"of up to {max_steps} steps"
             mend = "Try without --path." if given else "Try a greater --max-steps."
-            notes = [f"No path {tried} joins {ends[0]} and {ends[1]}. {mend}"]
+            notes = [f"No path {tried} was found between {ends[0]} and {ends[1]}. {mend}"]
         return Explanation(*ends, found, notes)
 
 
@@ -77,19 +80,24 @@ def _joining(
 
 def reason(network: Network, plan: Plan, query: Place, hit: Place, settings: Settings) -> str:
     """The paths that add most to a result's score, each with its part of the score and its main nodes."""
-    parts = [(route.path, route.measure, use.weight) for route, use in zip(plan.routes, plan.used, strict=True)]
-    # A measure on the whole graph has no paths of its own, so those that join the nodes stand in, without parts.
-    parts = parts or [(path, "pcrw", 1.0) for path in _joining(network, query, hit, None, CANDIDATE_STEPS)[0]]
-    found = [
-        (weight * connection.score, connection)
-        for path, measure, weight in parts
+    if plan.routes:
+        chosen = _main_routes(plan, query, hit)
+    else:
+        # A measure on the whole graph has no paths of its own, so those that join the nodes stand in.
+        chosen = [("", path, None) for path in _joining(network, query, hit, None, CANDIDATE_STEPS)[0]]
+    texts = (
+        part + labelled(network, connection).in_short()
+        for part, path, measure in chosen
         if (connection := connect(network, path, measure, settings, query.position, hit.position, SHORT))
-    ]
-    found.sort(key=lambda pair: -pair[0])
-    total = sum(part for part, _ in found) if len(plan.routes) > 1 else 0
-    texts = [
-        (f"{part / total:.0%} " if total else "") + labelled(network, connection).in_short()
-        for part, connection in found[:SHORT]
-        if part >= LEAST_PART * total
-    ]
-    return " | ".join(texts) or "only by longer walks"
+    )
+    return " | ".join(islice(texts, SHORT)) or "only by longer walks"
+
+
+def _main_routes(plan: Plan, query: Place, hit: Place) -> list[tuple[str, Metapath, str | None]]:
+    if len(plan.routes) == 1:
+        return [("", plan.routes[0].path, plan.routes[0].measure)]
+    scores = [route.scorer.at(query.position, np.array([hit.position]))[0] for route in plan.routes]
+    added = np.multiply(scores, [use.weight for use in plan.used])
+    parts = sorted(zip(added / added.sum(), plan.routes, strict=True), key=lambda pair: -pair[0])
+    least = min(LEAST_PART, parts[0][0])
+    return [(f"{part:.0%} ", route.path, route.measure) for part, route in parts if part >= least]

@@ -48,12 +48,12 @@ class Guide:
         examples = np.array([place.position for place in (*like, *unlike)])
         routes, notes = self._candidates(network, query, like or unlike, chosen)
         if not routes:
-            raise self._unreached(network, query, like or unlike)
+            raise self._unreached(network, query, like or unlike, notes)
         name = chosen.predictor if isinstance(chosen, Model) else chosen
         evidence = Survey(network, routes, query.position, self.settings).evidence(examples, name)
         reached, liked = evidence.scores.any(axis=0), np.arange(len(examples)) < len(like)
         if not reached[: len(like) or None].any():
-            raise self._unreached(network, query, like or unlike)
+            raise self._unreached(network, query, like or unlike, notes)
         lost = [place for place, found in zip(like, reached, strict=False) if not found]
         notes += [f"No candidate path reaches {_listed(network, lost)}, which had no say in the weights."] * bool(lost)
         model = chosen if isinstance(chosen, Model) else self._model(network, chosen)
@@ -113,13 +113,14 @@ class Guide:
         )
         return kept, [note] * (len(kept) < len(suiting))
 
-    def _unreached(self, network: Network, query: Place, examples: Sequence[Place]) -> QueryError:
+    def _unreached(self, network: Network, query: Place, examples: Sequence[Place], notes: list[str]) -> QueryError:
         tried = f"among {', '.join(self.given)}" if self.given else f"of up to {self.max_steps} steps"
         mend = "other paths" if self.given else "a greater --max-steps"
-        return QueryError(
+        cause = (
             f"No candidate path {tried} leads from {node_at(network, query)} to {_listed(network, examples)}, "
             f"so there is nothing to weigh. Give another example, or {mend}."
         )
+        return QueryError(" ".join([cause, *notes]))
 
 
 def resolve_examples(network: Network, query: Place, names: Sequence[NodeName], kind: str | None) -> list[Place]:

@@ -1,17 +1,20 @@
-"""`similar`: the nodes most like one."""
+"""`similar`: the nodes most like one. And `train`, which teaches it what a user's examples mean."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 from hinsearch.api.base import GraphBase, consistent, positive, several
 from hinsearch.api.explaining import reason
 from hinsearch.api.guiding import Guide, resolve_examples
+from hinsearch.api.labels import LabelledQuery, TaughtPath, read_labels, trained
 from hinsearch.api.nodes import NodeName, Place, node_at, resolve
 from hinsearch.api.plans import Conditions, Paths, Plan, allowed_by, parsed, plan_for, settings_of, weighted_paths
-from hinsearch.api.results import ExplainedHit, Hit, Ranking
+from hinsearch.api.results import ExplainedHit, Hit, Ranking, Table
 from hinsearch.engine.directory import directory_of
 from hinsearch.engine.network import Network
 from hinsearch.engine.scorer import best
 from hinsearch.errors import QueryError
+from hinsearch.guide.evidence import DEFAULT_PREDICTOR
 from hinsearch.measures.base import Settings
 from hinsearch.measures.routes import CANDIDATE_STEPS
 from hinsearch.progress import track
@@ -71,6 +74,26 @@ class Searching(GraphBase):
             left_out += [resolve(network, other, plan.target) for other in several(exclude)]
         ranking = rank(network, plan, query, k, where, left_out)
         return _with_reasons(network, plan, query, ranking, settings) if why else ranking
+
+    def train(
+        self,
+        labels: FilePath | Iterable[LabelledQuery],
+        output: FilePath,
+        *,
+        predictor: str = DEFAULT_PREDICTOR,
+        measure: str | None = None,
+    ) -> Table[TaughtPath]:
+        """Learn from labelled queries which path examples mean. `similar` takes the file `output` as its `predictor`.
+
+        labels: (query, examples, path) triples, or a CSV or TSV file with the columns `query`, `like` and `path`.
+        output: a file whose name ends in `.json`. It is replaced.
+        """
+        if Path(output).suffix.lower() != ".json":
+            raise QueryError(f"A model is a JSON file. Give a name that ends in .json, not {str(output)!r}.")
+        queries = read_labels(labels)
+        model, paths = consistent(lambda: trained(self._network(), queries, predictor, measure))()
+        model.write(Path(output))
+        return paths
 
 
 def rank(network: Network, plan: Plan, query: Place, k: int, where: Conditions, left_out: Sequence[Place]) -> Ranking:

@@ -1,4 +1,4 @@
-"""The command `explain`."""
+"""The commands `explain` and `train`."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -56,4 +56,25 @@ def _lines(part: "PathExplanation") -> Iterator[str]:
         yield f"  {100 * instance.share:7.3g}%  {instance}"
 
 
-COMMANDS: list[click.Command] = [explain]
+@click.command()
+@options.store
+@click.argument("labels", type=click.Path(dir_okay=False))
+@click.option("-o", "--output", required=True, type=click.Path(dir_okay=False), help="The model's file, NAME.json.")
+@click.option("--predictor", default="ranks", show_default=True, metavar="NAME", help="The features: ranks or paper.")
+@measure
+@options.memory
+def train(store: str, labels: str, output: str, memory: str | None, **choices: Any) -> None:
+    """Learn from labelled queries which path an example means.
+
+    LABELS is a CSV or TSV file with the columns query, like and path.
+
+    \b
+        hinsearch train dblp.hin labels.csv -o model.json
+        hinsearch similar dblp.hin "Christos Faloutsos" --like "Jiawei Han" --predictor model.json
+    """
+    with hinsearch.open(store, memory=memory) as graph:
+        show(graph.train(labels, output, **choices), None)
+    note([f"Use the model with: similar --like NODE --predictor {output}"])
+
+
+COMMANDS: list[click.Command] = [explain, train]

@@ -1,0 +1,86 @@
+"""A user's labelled queries, and the model that they train."""
+
+import csv
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hinsearch.api.base import several
+from hinsearch.api.guiding import MOST_GIVEN_PATHS, Guide, resolve_examples
+from hinsearch.api.nodes import NodeName, resolve
+from hinsearch.api.plans import check_ends, parsed
+from hinsearch.api.results import Table
+from hinsearch.engine.network import Network
+from hinsearch.errors import InputError, QueryError, TooLargeError, unknown
+from hinsearch.guide.evidence import PREDICTORS
+from hinsearch.guide.model import Model
+from hinsearch.guide.training import Label, Trainer
+from hinsearch.measures.base import Settings
+from hinsearch.measures.routes import CANDIDATE_STEPS
+from hinsearch.model.spelling import in_words
+from hinsearch.store.layout import FilePath
+
+# A query, its example or examples, and the path that was meant.
+LabelledQuery = tuple[NodeName, NodeName | Sequence[NodeName], str]
+
+COLUMNS = ("query", "like", "path")
+
+
+class TaughtPath(NamedTuple):
+    path: str
+    labelled_queries: int
+    meaning: str
+
+
+def read_labels(labels: FilePath | Iterable[LabelledQuery]) -> list[LabelledQuery]:
+    """In a file, the rows with the same query and path are one labelled query with several examples."""
+    if not isinstance(labels, str | os.PathLike):
+        return list(labels)
+    examples: dict[tuple[str, str], list[NodeName]] = {}
+    try:
+        with Path(labels).open(newline="", encoding="utf-8-sig") as file:
+            tabs = Path(labels).suffix.lower() == ".tsv"
+            rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE) if tabs else csv.DictReader(file)
+            for row in rows:
+                if not all(map(row.get, COLUMNS)):
+                    raise InputError(f"{labels}, line {rows.line_num}: fill the columns {', '.join(COLUMNS)}.")
+                examples.setdefault((row["query"], row["path"]), []).append(row["like"])
+    except (OSError, UnicodeError, csv.Error) as error:
+        raise InputError(f"Cannot read {labels} as a table in UTF-8: {error}.") from error
+    return [(query, like, path) for (query, path), like in examples.items()]
+
+
+def trained(
+    network: Network, labels: Sequence[LabelledQuery], predictor: str, measure: str | None
+) -> tuple[Model, Table[TaughtPath]]:
+    """The model, and its paths: the usual candidates, and all that the labels name."""
+    if predictor not in PREDICTORS:
+        raise QueryError(unknown("predictor", predictor, PREDICTORS))
+    if not labels:
+        raise InputError(f"There are no labelled queries. Give rows of {', '.join(COLUMNS)}, under that header.")
+    first = parsed(network, labels[0][2])
+    resolved = [_resolved(network, label, first.source, first.target) for label in labels]
+    counts = Counter(label.path for label in resolved)
+    if len(counts) > MOST_GIVEN_PATHS:
+        raise TooLargeError(f"The labels may name up to {MOST_GIVEN_PATHS} paths, not {len(counts)}. Name fewer.")
+    guide = Guide(first.source, first.target, (), measure, CANDIDATE_STEPS, Settings())
+    paths = list(dict.fromkeys([*guide.usual_paths(network), *counts]))
+    model = Trainer(network, paths, measure, guide.settings.tolerance, predictor).on_labels(resolved)
+    rows = [TaughtPath(name, counts[path], in_words(path)) for name, path in zip(model.own, paths, strict=True)]
+    return model, Table(TaughtPath._fields, rows)
+
+
+def _resolved(network: Network, label: LabelledQuery, source: str, target: str) -> Label:
+    node, like, text = label
+    path, query = parsed(network, text), resolve(network, node, source)
+    if (path.source, path.target) != (source, target):
+        raise QueryError(f"One model is for one pair of types, but {text!r} does not lead from {source} to {target}.")
+    check_ends(text, path, query.type, target)
+    examples = resolve_examples(network, query, several(like), target)
+    if not examples:
+        raise QueryError(f"The labelled query {node!r} has no example. Give at least one.")
+    return Label(query.position, np.unique([place.position for place in examples]), path)
