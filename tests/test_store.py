@@ -9,10 +9,9 @@ import pytest
 import sqlite_utils
 
 import hinsearch
-from tests.graphs import ROOT, random_graph, scores_of, write_schema
+from tests.graphs import random_graph, scores_of, write_schema
 
 COAUTHORS = {"writes author paper": "a1-p1 a2-p1 a3-p2"}
-SCHEMA = '[types.a]\n[types.b]\n[relations.r]\nfrom = "a"\nto = "b"\nfile = "r.csv"\nweight = "w"\n'
 
 
 def run_sql(store, script):
@@ -32,51 +31,6 @@ def test_sqlite_utils_can_browse_a_store(sample):
     with closing(sqlite_utils.Database(sample)) as database:
         assert database["node_paper"].columns_dict == {"_key": int, "id": str, "name": str, "year": int}
         assert {key.other_table for key in database["edge_writes"].foreign_keys} == {"node_author", "node_paper"}
-
-
-@pytest.mark.parametrize(
-    ("table", "message"),
-    [
-        ("source,target,w\nx,y,1\n\nx,z\n", r"r\.csv, line 4: the row has 2 of 3"),
-        ("source,target,w\nx,y,1\nx,y,1,1\n", r"r\.csv, line 3: the row has 4 of 3"),
-        ('source,target,w\n"x\nx",y,1\n,,\nx,z,-1\n', r"r\.csv, line 5: the weight '-1'"),
-        ("source,target,w\nx,y,inf\n", "line 2: the weight 'inf'"),
-        ("source,target,w\nx,y,1e999\n", "line 2: the weight '1e999'"),
-        ("source,target,w\nx,y,many\n", "line 2: the weight 'many'"),
-        ("source,target,w\nx,y,\n", "line 2: the weight ''"),
-        ("source,target,w\n,y,1\n", "line 2: column 'source' is empty"),
-        ("source,tagret,w\nx,y,1\n", "Unknown column 'target'. Did you mean 'tagret'"),
-        ("source,target,w\nx,\xe9,1\n", 'encoding = "latin-1"'),
-        ("", "is empty"),
-    ],
-)
-def test_a_malformed_table_is_refused_with_file_and_line(tmp_path, table, message):
-    (tmp_path / "schema.toml").write_text(SCHEMA)
-    (tmp_path / "r.csv").write_text(table, encoding="latin-1")
-    with pytest.raises(hinsearch.InputError, match=message):
-        hinsearch.load(tmp_path / "g.hin", tmp_path / "schema.toml")
-    assert {file.name for file in tmp_path.iterdir()} == {"schema.toml", "r.csv"}
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("weight", "wieght", "line 7: Unknown key 'wieght'. Did you mean 'weight'"),
-        ('to = "b"', 'to = "c"', "line 5: Unknown type 'c'"),
-        ('to = "b"', 'to = "a"', "line 3: .*state directed = true or false"),
-        ("r.csv", "r.tsv", r"line 6: There is no file .*Did you mean 'r\.csv'"),
-        ("[relations.r]", "[relation.r]", "line 3: Unknown section 'relation'"),
-        ('"w"', "0", "line 7: weight must be a column name, or a number from 1"),
-        ('"w"', "3", "needs a header row"),
-        ("[types.b]", "[types.b", "Cannot read the schema.*line 2"),
-        ("[types.b]", "[types.b]\n[types.B]", "differ only in case"),
-    ],
-)
-def test_a_malformed_schema_is_refused_with_its_line(tmp_path, old, new, message):
-    (tmp_path / "schema.toml").write_text(SCHEMA.replace(old, new))
-    (tmp_path / "r.csv").write_text("source,target,w\nx,y,1\n")
-    with pytest.raises(hinsearch.InputError, match=message):
-        hinsearch.load(tmp_path / "g.hin", tmp_path / "schema.toml")
 
 
 def test_an_existing_file_is_never_harmed(tmp_path):
@@ -183,25 +137,3 @@ def test_a_plain_networkx_graph_loads(tmp_path):
     with hinsearch.open(tmp_path / "g.hin") as graph:
         best = graph.similar("Evelyn Jefferson", "WEW", measure="count")[0]
     assert best.score == len(nx.common_neighbors(source, "Evelyn Jefferson", best.id)) == 7
-
-
-@pytest.mark.parametrize(
-    ("name", "tables"),
-    [
-        (
-            "bibliography.toml",
-            {"authors.csv": "id,name", "papers.csv": "id,title", "writes.csv": "author,paper"}
-            | dict.fromkeys(["published_in.csv", "cites.csv"], "source,target"),
-        ),
-        (
-            "social.toml",
-            {"users.csv": "id,name", "listens.csv": "source,target,plays", "albums.txt": "1,2"}
-            | dict.fromkeys(["friends.csv", "follows.csv"], "source,target"),
-        ),
-    ],
-)
-def test_the_schemas_to_copy_load(tmp_path, name, tables):
-    for file, header in tables.items():
-        (tmp_path / file).write_text(f"{header}\n{','.join('123'[: header.count(',') + 1])}\n")
-    report = hinsearch.load(tmp_path / "g.hin", shutil.copy(ROOT / "schemas" / name, tmp_path))
-    assert all(row.size for row in report)

@@ -67,7 +67,7 @@ def _degrees(
     table: Table, rows: Rows, column: Column, given: NDArray[np.bool_], what: str, most: int
 ) -> NDArray[np.float64]:
     # No coordinate reaches a thousand, so a comma can only mark decimals.
-    degrees = floats(pc.replace_substring(table.text(rows, column), ",", "."))
+    degrees = floats(pc.replace_substring(pc.replace_substring(table.text(rows, column), ",", "."), "−", "-"))
     cause = f"the {what} {{}} is not a number from -{most} to {most}."
     table.refuse(rows, column, given & ~(np.abs(degrees) <= most), cause)
     return degrees

@@ -37,7 +37,9 @@ class Drafter:
         for sheet in (sheet for sheet, ends in edges if not ends):
             self._add_type(sheet)
         for sheet, ends in edges:
-            if ends:
+            if ends and (place := _place(sheet)) and ends[1] is place[0]:
+                self._add_checkins(sheet, ends[0], *place)
+            elif ends:
                 self._add_edges(sheet, *ends)
         for kind, nodes in self.nodes.items():
             self._add_columns(kind, nodes)
@@ -56,6 +58,8 @@ class Drafter:
         self.nodes[kind] = NodeSheet(sheet, key, name)
         keys = {"id": key.column} if key else {"numbered": True}
         self.draft.types[kind] = {**self._file(sheet), **keys, **({"name": name.column} if name else {})}
+        if sheet.partial:
+            self.draft.types[kind]["attributes"] = [each.column for each in sheet.fields if each not in (key, name)]
 
     def _add_columns(self, kind: str, nodes: NodeSheet) -> None:
         for field in nodes.sheet.fields:
@@ -75,40 +79,53 @@ class Drafter:
         if place := _place(nodes.sheet):
             self.draft.relate("located_at", kind, "place", {"latitude": place[0].column, "longitude": place[1].column})
 
+    def _add_checkins(self, sheet: Sheet, user: Field, north: Field, east: Field) -> None:
+        keys = {**self._file(sheet), "source": user.column, "latitude": north.column, "longitude": east.column}
+        # Several files of check-ins are taken for as many networks, unless a table lists their users.
+        kind = self._listed(user, sheet, 0) or (sheet.stem if self.networks > 1 else user.kind)
+        self.draft.relate(f"{sheet.stem}_places", kind, "place", keys)
+        if (time := sheet.named("time", "timestamp", "datetime")) and time.mostly(r"^(\d{4}-|\d{9,10}$)"):
+            self.draft.relate(f"{sheet.stem}_moments", kind, "moment", keys | {"time": time.column})
+
     def _add_edges(self, sheet: Sheet, source: Field, target: Field) -> None:
         keys = {**self._file(sheet), "source": source.column}
-        if (place := _place(sheet)) and target is place[0]:
-            keys |= {"latitude": place[0].column, "longitude": place[1].column}
-            # Several files of check-ins are taken for as many networks, unless a table lists their users.
-            kind = self._listed(source, sheet, 0) or (sheet.stem if self.networks > 1 else source.kind)
-            self.draft.relate(f"{sheet.stem}_places", kind, "place", keys)
-            if (time := sheet.named("time", "timestamp", "datetime")) and time.mostly(r"^(\d{4}-|\d{9,10}$)"):
-                self.draft.relate(f"{sheet.stem}_moments", kind, "moment", keys | {"time": time.column})
+        if target.name in TEXTS:
+            kind = self._listed(source, sheet, 0) or source.kind
+            self.draft.relate(f"{sheet.stem}_words", kind, "word", keys | {"words": target.column})
             return
-        keys["target" if target.full else "column"] = target.column
+        keys["target" if target.full and not target.holds_lists else "column"] = target.column
         if weight := _weight(sheet, (source, target)):
             keys["weight"] = weight.column
-        kinds = [self._listed(end, sheet, side) or _unlisted(end) for side, end in enumerate((source, target))]
-        if not source.numeric and source.share_among(target) + target.share_among(source) > 0.6:
-            kinds = [next((kind for kind in kinds if kind in self.nodes), kinds[0])] * 2
+        directed = not any(word in sheet.stem for word in MUTUAL)
+        self.draft.relate(sheet.stem, *self._end_types(sheet, source, target), keys, directed)
+
+    def _end_types(self, sheet: Sheet, source: Field, target: Field) -> tuple[str, str]:
+        # Headings such as citing and cited name two roles of one type.
+        roles = source.kind[:3] == target.kind[:3] and _unlisted(source) != "node"
+        kinds = [self._listed(end, sheet, side, roles) or _unlisted(end) for side, end in enumerate((source, target))]
+        listed = [kind for kind in kinds if kind in self.nodes]
+        overlapping = not source.numeric and source.share_among(target) + target.share_among(source) > 0.6
+        if len(listed) < 2 and (roles or overlapping):
+            kinds = (listed or kinds)[:1] * 2
         elif "node" in kinds and kinds[0] != kinds[1] and "node" not in self.nodes:
             kinds[kinds.index("node")] = _other_end(sheet, kinds)
-        self.draft.relate(sheet.stem, kinds[0], kinds[1], keys, not any(word in sheet.stem for word in MUTUAL))
+        return kinds[0], kinds[1]
 
-    def _listed(self, end: Field, sheet: Sheet, side: int) -> str | None:
+    def _listed(self, end: Field, sheet: Sheet, side: int, role: bool = False) -> str | None:
         """The type with a table whose ids `end` holds: by its heading, its values, or the name of its file."""
         if end.kind in self.nodes:
             return end.kind
         shares = {kind: end.share_among(nodes.id) for kind, nodes in self.nodes.items() if nodes.id}
         fitting = [kind for kind, share in shares.items() if share >= 0.5]
         # Small numbers fit any table, so a heading of its own counts for more.
-        if end.numeric and _unlisted(end) != "node":
-            within = [kind for kind in fitting if end.kind in kind or kind in end.kind]
-            fitting = within or [
-                kind for kind in fitting if len(shares) == 1 and end.name.endswith(("er", "ee", "ed", "ing"))
+        if end.numeric and not role and _unlisted(end) != "node":
+            fitting = [
+                kind
+                for kind in fitting
+                if end.kind in kind or kind in end.kind or (side == 0 and sheet.stem.startswith(kind))
             ]
         in_name = sorted((kind for kind in fitting if kind in sheet.stem), key=sheet.stem.index)
-        if len(in_name) > 1:
+        if len(in_name) > 1 or (in_name and side == 0 and sheet.stem.startswith(in_name[0])):
             return in_name[-side]
         return max(fitting, key=lambda kind: (shares[kind], self._coverage(kind, end)), default=None)
 
@@ -164,16 +181,22 @@ def _ends(sheet: Sheet, other_kinds: set[str]) -> tuple[Field, Field] | None:
     first, second, *rest = sheet.fields
     if (place := _place(sheet)) and not first.unique and first not in place:
         return first, place[0]
+    if second.name in TEXTS and not first.unique:
+        return first, second
     if isinstance(first.column, int):
-        if len(rest) == 1 and not (second.numeric or rest[0].numeric or first.unique):
-            return first, rest[0]
-        names_nodes = first.unique and not second.repeats and first.numeric != second.numeric
-        return None if names_nodes or (first.unique and not all(each.numeric for each in rest)) else (first, second)
+        return _ends_without_header(first, second, rest)
     if _name(sheet) or (first.unique and first.kind == singular(sheet.stem)):
         return None
     keys = all(end.named_as_id or end.kind in other_kinds for end in (first, second))
     narrow = len(rest) <= 2 and all(each.measurement for each in rest) and not (second.separator or second.holds_lists)
     return (first, second) if (keys and not first.unique) or (narrow and second.name not in TEXTS) else None
+
+
+def _ends_without_header(first: Field, second: Field, rest: list[Field]) -> tuple[Field, Field] | None:
+    if len(rest) == 1 and not (second.numeric or rest[0].numeric or first.unique):
+        return first, rest[0]
+    ids_with_names = not second.repeats and first.numeric != second.numeric
+    return None if first.unique and (ids_with_names or not all(each.numeric for each in rest)) else (first, second)
 
 
 def _weight(sheet: Sheet, ends: tuple[Field, Field]) -> Field | None:

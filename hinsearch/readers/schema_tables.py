@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from hinsearch.errors import InputError
 from hinsearch.readers.checkins import CheckIns
 from hinsearch.readers.columns import Column, Rows, Table, lengths
 from hinsearch.readers.decimals import NumberColumn
+from hinsearch.readers.doubts import doubts
 from hinsearch.readers.matrices import matrix_edges
 from hinsearch.readers.schema_file import EdgeSource, Listed, MatrixSource, NodeSource, SchemaFile, Words
 from hinsearch.readers.words import words
@@ -20,7 +22,17 @@ from hinsearch.store.batches import Batch, Edges, Nodes
 
 def read(source: Path | Mapping[str, Any]) -> Iterator[Batch]:
     """`source` is a TOML file, or a dict of the same shape."""
-    schema = SchemaFile(source)
+    notes: dict[str, None] = {}
+    for batch in _batches(SchemaFile(source)):
+        # Several relations may read one table, and a note about it is given once.
+        if isinstance(batch, str):
+            notes[batch] = None
+        else:
+            yield batch
+    yield from notes
+
+
+def _batches(schema: SchemaFile) -> Iterator[Batch]:
     for nodes in schema.node_sources.values():
         yield nodes.type
         if nodes.table:
@@ -34,7 +46,7 @@ def read(source: Path | Mapping[str, Any]) -> Iterator[Batch]:
             yield from _edges(edges, edges.table)
 
 
-def _nodes(source: NodeSource, table: Table) -> Iterator[Nodes]:
+def _nodes(source: NodeSource, table: Table) -> Iterator[Batch]:
     name_place = table.place(source.name or "name")
     attributes = {
         name: NumberColumn(table, place + 1) for name, place in _attributes(source, table, name_place).items()
@@ -50,6 +62,7 @@ def _nodes(source: NodeSource, table: Table) -> Iterator[Nodes]:
             if name not in nameless or lengths(cells).any():
                 columns[name] = cells
         yield Nodes(source.type.name, pa.table(columns))
+        yield from doubts(table, rows, [source.id])
 
 
 def _attributes(source: NodeSource, table: Table, name_place: int | None) -> dict[str, int]:
@@ -77,12 +90,16 @@ def _listed_ids(source: NodeSource) -> pa.Array | None:
     return pa.chunked_array(batches, pa.string()).combine_chunks()
 
 
-def _edges(source: EdgeSource, table: Table) -> Iterator[Edges]:
+def _edges(source: EdgeSource, table: Table) -> Iterator[Batch]:
     weight = None if source.weight is None else NumberColumn(table, source.weight)
     for rows in table.rows():
         sources = _ids(table, rows, source.source)
+        target = source.target.column if isinstance(source.target, Listed) else source.target
+        yield from doubts(table, rows, [end for end in (source.source, target) if isinstance(end, Column)])
         if isinstance(source.target, Column):
-            yield Edges(source.relation, sources, table.ids(rows, source.target), weight and weight.weights(rows))
+            yield Edges(
+                source.relation, sources, table.ids(rows, source.target), weight.weights(rows) if weight else None
+            )
             continue
         targets, owners = _targets(table, rows, source.target)
         weights = np.ones(len(owners)) if source.relation.weighted else None
@@ -93,7 +110,7 @@ def _edges(source: EdgeSource, table: Table) -> Iterator[Edges]:
         yield Edges(source.relation, sources.take(owners), targets, weights)
 
 
-def _targets(table: Table, rows: Rows, target: Listed | Words | CheckIns) -> tuple[pa.Array, Any]:
+def _targets(table: Table, rows: Rows, target: Listed | Words | CheckIns) -> tuple[pa.Array, NDArray[np.intp]]:
     """The ids that the rows lead to, and the row of each."""
     if isinstance(target, CheckIns):
         ids, owners = target.ids(table, rows), np.arange(len(rows.numbers))

@@ -1,6 +1,7 @@
 """Look at a table of which nothing is known, so that a schema can be drafted for it."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -116,6 +117,8 @@ class Sheet:
     fields: list[Field]
     options: dict[str, Any] = field(default_factory=dict)
     semicolons: bool = False
+    # Whether it has further columns, which cannot be read.
+    partial: bool = False
 
     @property
     def stem(self) -> str:
@@ -130,7 +133,9 @@ def read_sheet(path: Path, encoding: str) -> Sheet:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     if path.suffix.lower() in PARQUET_SUFFIXES:
-        return Sheet(path, _fields(TypedTable(path, [], str(path)), by_name=True))
+        table = TypedTable(path, [], str(path))
+        fields = _fields(table, by_name=True)
+        return Sheet(path, fields, partial=len(fields) < len(table.names))
     options: dict[str, Any] = {} if encoding == "utf-8" else {"encoding": encoding}
     layouts = TableFile(path, [], **options).possible_layouts()
     first = _first_row(layouts)
@@ -174,17 +179,16 @@ def _is_header(names: list[str], fields: list[Field]) -> bool:
 
 
 def _fields(table: Table, by_name: bool) -> list[Field]:
+    """The columns that have a heading of their own, and hold text or lists of it."""
     batches = list(table.rows())
     fields = []
     for number, name in enumerate(table.names, 1):
         if name and table.names.count(name) == 1:
-            cells = pa.chunked_array(
-                [table.text(rows, number).cast(pa.large_string()) for rows in batches], pa.large_string()
-            )
-            lists = any(pa.types.is_nested(rows.cells[number - 1].type) for rows in batches)
-            fields.append(
-                Field(name if by_name else number, identifier(name) or "column", cells.combine_chunks(), lists)
-            )
+            with suppress(InputError):
+                texts = [table.text(rows, number).cast(pa.large_string()) for rows in batches]
+                cells = pa.chunked_array(texts, pa.large_string()).combine_chunks()
+                lists = any(pa.types.is_nested(rows.cells[number - 1].type) for rows in batches)
+                fields.append(Field(name if by_name else number, identifier(name) or "column", cells, lists))
     if not fields:
-        raise InputError(f"{table.label} has no column with a heading of its own.")
+        raise InputError(f"{table.label} has no column of text with a heading of its own.")
     return fields

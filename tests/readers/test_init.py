@@ -1,0 +1,75 @@
+"""Drafted schemas make sense, and load as they are."""
+
+import tomllib
+
+import pandas as pd
+import pytest
+
+import hinsearch
+from hinsearch.api.drafting import init
+from tests.readers.table_contents import contents_of
+
+FILMS = """id,title,year,director,genres,plot
+1,Alien,1979,Scott,Horror|Sci-Fi,A crew meets a creature
+2,Aliens,1986,Cameron,Action|Horror,
+3,Heat,1995,,Action,A detective hunts a crew
+"""
+
+
+@pytest.mark.parametrize(
+    ("tables", "expected"),
+    [
+        ({"films.csv": FILMS}, "film-director:2 film-genre:5 film-word:6"),
+        (
+            {"My films.csv": "Seen, 2024\n\n" + FILMS.replace(",", ";")},
+            "my_film-director:2 my_film-genre:5 my_film-word:6",
+        ),
+        ({"films.csv": "title,genres\nHeat,a|b\nHeat,b\n"}, "film-genre:3"),
+        ({"r.csv": "userId,movieId,rating,timestamp\n1,1,4.5,9\n1,2,3,9\n"}, "user-movie:2"),
+        ({"r.csv": "user;artist;plays\nann;x;1,234\nbob;x;2\n"}, "user-artist:2"),
+        ({"web.txt": "# A graph\n# From\tTo\n0\t1\n1\t2\n"}, "node-node:2"),
+        ({"posts.csv": "user,text\n1,Good morning\n1,Good night\n"}, "user-word:3"),
+        ({"web.txt": "1 2 0.5\n2 3 1\n"}, "node-node:2"),
+        ({"friends.csv": "ann,bob\nbob,ann\n"}, "node-node:1"),
+        ({"c.csv": "user,time,lat,lon\n1,2024-01-31,1,2\n1,2024-02-01,1,2\n"}, "user-place:1 user-moment:2"),
+        (
+            {
+                "authors.csv": "id,name\na,Ann\nb,Bob\n",
+                "articles.csv": "id,title,year\n1,Joins,2020\n2,Scans,2021\n",
+                "writes.csv": "source,target\na,1\nb,1\n",
+                "cites.csv": "citing,cited\n2,1\n",
+            },
+            "author-article:2 article-article:1",
+        ),
+    ],
+)
+def test_a_draft_loads_as_it_is(tmp_path, tables, expected):
+    for name, text in tables.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / "elsewhere").mkdir()
+    schema = tmp_path / "elsewhere" / "schema.toml"
+    relations = tomllib.loads(init([tmp_path / name for name in tables], output=schema))["relations"]
+    found = contents_of(schema)
+    assert [f"{keys['from']}-{keys['to']}:{len(found[name])}" for name, keys in relations.items()] == expected.split()
+
+
+def test_a_parquet_file_with_lists_and_records(tmp_path):
+    pd.DataFrame({"id": [1, 2], "tags": [["a", "b"], []], "more": [{"x": 1}, None]}).to_parquet(tmp_path / "t.parquet")
+    init(tmp_path / "t.parquet", output=tmp_path / "s.toml")
+    assert list(contents_of(tmp_path / "s.toml")["has_tag"]) == [("1", "a"), ("1", "b")]
+
+
+def test_from_a_table_to_an_answer_without_harming_a_file(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "films.csv").write_text(FILMS)
+    schema = tmp_path / "schema.toml"
+    schema.write_text("mine")
+    printed = cli("init", "films.csv").stdout
+    assert "--replace" in cli("init", "films.csv", "-o", "schema.toml", code=1).stderr
+    assert ".toml" in cli("init", "films.csv", "-o", "films.csv", "--replace", code=1).stderr
+    assert schema.read_text() == "mine"
+    cli("init", "films.csv", "-o", "schema.toml", "--replace")
+    assert schema.read_text() == printed
+    hinsearch.load("films.hin", schema)
+    with hinsearch.open("films.hin") as graph:
+        assert [(hit.name, hit.score) for hit in graph.similar("Alien", "FGF")] == [("Aliens", 0.5)]
