@@ -199,6 +199,8 @@ def test_whole_relations_and_types_go(graph, store):
     ("method", "options", "message"),
     [
         ("add", {}, "Give a source"),
+        ("add", {"type": "author", "nodes": pd.DataFrame({"id": ["x"]})}, "as a source"),
+        ("add", {"relation": "writes", "edges": [{"source": 1, "target": 2}] * 2}, "An edge is"),
         ("add", {"nodes": "Nobody"}, "type:id"),
         ("add", {"nodes": {"id": 1}}, "needs a type"),
         ("add", {"nodes": {"type": "author"}}, "cannot be empty"),
@@ -224,6 +226,11 @@ def test_a_refused_change_leaves_the_store_as_it_was(graph, store, method, optio
     with pytest.raises(hinsearch.HinsearchError, match=message):
         getattr(graph, method)(**options)
     assert store.read_bytes() == before
+
+
+def test_an_empty_list_is_no_mistake(cli, graph, store):
+    assert graph.add(relation="writes", edges=[]).rows == graph.remove(nodes=[]).rows == []
+    assert "Give a source" in cli("add", store, code=1).output
 
 
 def test_missing_ones_can_be_passed_over(graph, schema_of):

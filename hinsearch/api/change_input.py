@@ -27,8 +27,8 @@ class ChangeInput:
     sources: Sequence[object]
     type: str | None
     relation: str | None
-    nodes: Sequence[Any]
-    edges: Sequence[Sequence[Any]]
+    nodes: Sequence[Any] | None
+    edges: Sequence[Sequence[Any]] | None
     columns: Sequence[str | int] | None
     format: str | None
     values: Mapping[str, Any] = field(default_factory=dict)
@@ -38,6 +38,11 @@ class ChangeInput:
     @property
     def holds_something(self) -> bool:
         return bool(self.sources or self.nodes or self.edges)
+
+    @property
+    def is_empty_list(self) -> bool:
+        """A program may well have nothing to change this time, which is no mistake."""
+        return not self.holds_something and (self.nodes is not None or self.edges is not None)
 
     def batches(self, network: Network) -> Iterator[Batch]:
         self._check()
@@ -51,7 +56,7 @@ class ChangeInput:
                 raise InputError(f"{error} A plain table needs no schema: give its --type or --relation.") from error
             raise
         yield from batches
-        yield from node_batches(network, self.nodes, self.type, self.values)
+        yield from node_batches(network, self.nodes or (), self.type, self.values)
         if self.edges:
             weighted = any(len(edge) == 3 for edge in self.edges)
             yield edge_batch(network, self.edges, replace(self._relation(network.schema), weighted=weighted))
@@ -63,8 +68,8 @@ class ChangeInput:
             "Give either sources, or --node and --edge.": self.sources and (self.nodes or self.edges),
             "A plain table holds either a --type or a --relation.": self.sources and self.type and self.relation,
             "--edge needs the --relation that it belongs to.": self.edges and not self.relation,
-            "--relation needs a table or an --edge.": self.relation and not (self.sources or self.edges),
-            "--set needs a --node.": self.values and not self.nodes,
+            "--relation needs a table or an --edge.": self.relation and not (self.sources or self.edges is not None),
+            "--set needs a --node.": self.values and self.nodes is None,
             "--set cannot change a node's id.": "id" in self.values,
             "--columns needs a table, with --type or --relation.": self.columns and not plain,
             "--format is for sources that describe themselves, without --type or --relation.": self.format and plain,

@@ -109,9 +109,9 @@ class Changing(GraphBase):
     @consistent
     def _read(self, given: "ChangeInput") -> "Contents":
         """Reading comes before the lock is taken, so that other writers need not wait for it."""
-        from hinsearch.store.contents import assemble
+        from hinsearch.store.contents import Contents, assemble
 
-        return assemble(given.batches(self._network()))
+        return Contents() if given.is_empty_list else assemble(given.batches(self._network()))
 
 
 def _table(report: "Report", notes: Sequence[str], dry_run: bool) -> "Table[Change]":

@@ -19,8 +19,14 @@ from hinsearch.store.layout import node_table, quoted
 from hinsearch.store.staging import as_stored
 
 
-def listed_nodes(nodes: Any) -> tuple[Any, ...]:
-    return (nodes,) if isinstance(nodes, Mapping) else several(nodes)
+def _listed(values: Any) -> tuple[Any, ...]:
+    if hasattr(values, "columns") and hasattr(values, "shape"):
+        raise InputError("Give a frame or an Arrow table as a source, with type= or relation=.")
+    return (values,) if isinstance(values, Mapping) else several(values)
+
+
+def listed_nodes(nodes: Any) -> tuple[Any, ...] | None:
+    return None if nodes is None else _listed(nodes)
 
 
 def node_batches(
@@ -63,17 +69,19 @@ def edge_batch(network: Network, edges: Sequence[Sequence[Any]], relation: Relat
     return Edges(relation, sources, targets, _weights(edges) if relation.weighted else None)
 
 
-def listed_edges(edges: Any, weight: float | None) -> list[tuple[Any, ...]]:
+def listed_edges(edges: Any, weight: float | None) -> list[tuple[Any, ...]] | None:
     """One edge or several, each as a pair or with its weight. `weight` goes to the pairs."""
-    given = several(edges)
-    if weight is not None and not given:
-        raise InputError("--weight needs an --edge. A table gives its weights in a column.")
-    listed = [several(edge) for edge in given]
+    if edges is None:
+        if weight is not None:
+            raise InputError("--weight needs an --edge. A table gives its weights in a column.")
+        return None
+    given = _listed(edges)
+    listed = [_listed(edge) for edge in given]
     if listed and all(len(edge) == 1 for edge in listed):
         listed = [given]
     for edge in listed:
-        if len(edge) not in (2, 3):
-            raise InputError(f"An edge is (source, target) or (source, target, weight), not {edge!r}.")
+        if len(edge) not in (2, 3) or any(isinstance(end, Mapping) for end in edge):
+            raise InputError(f"An edge is (source, target) or (source, target, weight), not {edge!r:.200}.")
     return [(*edge, weight) if len(edge) == 2 and weight is not None else edge for edge in listed]
 
 

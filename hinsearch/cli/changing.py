@@ -21,14 +21,18 @@ def _values(context: click.Context, option: click.Parameter, settings: Sequence[
     return {name: value for name, _, value in parts}
 
 
+def _or_none(context: click.Context, option: click.Parameter, values: Sequence[Any]) -> Sequence[Any] | None:
+    return values or None
+
+
 # What is to be added or removed.
 given = options.together(
     options.store,
     click.argument("sources", metavar="[SOURCE]...", nargs=-1, type=click.Path()),
     click.option("--type", metavar="TYPE", help="The type whose nodes the plain tables or --node give."),
     click.option("--relation", metavar="NAME", help="The relation whose edges the plain tables or --edge give."),
-    click.option("--node", "nodes", multiple=True, metavar="NODE", help="A node, as type:id or by name."),
-    click.option("--edge", "edges", multiple=True, nargs=2, metavar="SOURCE TARGET", help="An edge of --relation."),
+    click.option("--node", "nodes", multiple=True, metavar="NODE", callback=_or_none, help="A type:id, or a name."),
+    click.option("--edge", "edges", multiple=True, nargs=2, metavar="FROM TO", callback=_or_none, help="Ids or names."),
     click.option(
         "--columns",
         metavar="LIST",
