@@ -87,7 +87,8 @@ def main(scale: float, seconds: float) -> None:
     with hinsearch.open(store) as graph:
         authors = random.Random(0).choices(range(graph.info()["types"]["author"]["nodes"]), k=QUERIES)
     with serving(store) as server:
-        latencies(server, ["/api/ping"])
+        # What the page asks for as it opens.
+        latencies(server, ["/api/info", "/api/overview"])
         header = ["Typing", "Keystrokes", "Median", "95th percentile", "Slowest"]
         print_table("Suggestions, from the server's first", header, suggestions(server, authors))
         header = ["Route", *(f"{clients} at once" for clients in CLIENTS)]

@@ -5,7 +5,7 @@ import { openBuilder } from "./builder.js";
 import { h } from "./dom.js";
 import { button } from "./parts.js";
 import { store } from "./store.js";
-import { MEASURES, meaningAmong, measureName, spaced } from "./words.js";
+import { MEASURES, meaningOf, measureName, spaced } from "./words.js";
 
 const MOST_PATHS_OFFERED = 40;
 // These belong to one type of result.
@@ -19,8 +19,8 @@ function choice(label, options, chosen, onChoose) {
 
 function pathChoice({ asked, side, listed, used }) {
   const chosen = used.length === 1 && asked.path.length === 1 ? used[0].path : asked.path.join(" + ");
-  const offered = listed.slice(0, MOST_PATHS_OFFERED);
-  const options = [["", "Automatic mix"], ...offered.map((path) => [path.path, meaningAmong(offered, path)])];
+  const offered = listed.slice(0, MOST_PATHS_OFFERED).map((path) => [path.path, meaningOf(path)]);
+  const options = [["", "Automatic mix"], ...offered];
   if (!options.some(([value]) => value === chosen)) options.push([chosen, `Your path: ${chosen}`]);
   return choice("Related by", options, chosen, (path) => change({ [`path${side}`]: path }));
 }
@@ -28,7 +28,8 @@ function pathChoice({ asked, side, listed, used }) {
 function filter(asked, type) {
   const { attributes } = store.types[type];
   const onchange = (event) => change({ where: event.target.value.trim() });
-  return (attributes.length > 0 || asked.where.length > 0) && h("label", {}, h("span", {}, "Only where"),
+  return (attributes.length > 0 || asked.where.length > 0) && h("label", { class: "filter" },
+    h("span", {}, "Only where"),
     h("input", { value: asked.where.join(", "), placeholder: `${attributes[0]} = …`, "data-focus": "where", onchange }),
     h("small", { class: "muted" }, `Compare ${["name", ...attributes].join(", ")} with = != < > or ~ (contains).`));
 }

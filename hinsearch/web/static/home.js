@@ -20,7 +20,8 @@ export function home() {
   return [
     h("div", { class: "welcome" },
       h("h1", {}, "Find what is alike, and see why"),
-      h("p", { class: "muted" }, "Type a name above. Then mark the results that you want more or less of, and the ranking learns what you mean.")),
+      h("p", { class: "muted" }, "Type a name above. ",
+        "Then mark the results that you want more or less of, and the ranking learns what you mean.")),
     h("div", { class: "pair" },
       h("section", { class: "card" },
         h("h2", {}, "Somewhere to start"),

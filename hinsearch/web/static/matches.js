@@ -30,7 +30,8 @@ function match(found, calibrated) {
 
 export function matchesOf(node) {
   const body = h("div", {}, loading("Looking for matches…", 1));
-  const show = (answer) => [h("ol", {}, answer.results.map((found) => match(found, answer.calibrated))), notes(answer.notes)];
+  const show = (answer) =>
+    [h("ol", {}, answer.results.map((found) => match(found, answer.calibrated))), notes(answer.notes)];
   get("lookup", { node: keyOf(node), k: MATCHES })
     .then(show, (error) => failure("No matches can be shown", error))
     .then((content) => redraw(body, content));

@@ -21,11 +21,13 @@ function parameterRow(parameter) {
     h("td", { class: "muted" }, terms(parameter)));
 }
 
+const requiredFirst = (a, b) => b.required - a.required;
+
 function route([path, { get: operation }]) {
   return h("section", { class: "card" },
     h("h2", {}, h("code", {}, `GET ${path}`)),
     h("p", { class: "muted" }, operation.description),
-    operation.parameters && h("table", {}, operation.parameters.toSorted((a, b) => b.required - a.required).map(parameterRow)));
+    operation.parameters && h("table", {}, operation.parameters.toSorted(requiredFirst).map(parameterRow)));
 }
 
 const description = await get("openapi.json");

@@ -5,7 +5,7 @@ import { apiAddress } from "./client.js";
 import { h } from "./dom.js";
 import { bar, button, nodeLink, notes, nothing } from "./parts.js";
 import { keyOf, store } from "./store.js";
-import { meaningAmong, measureName, percent, score } from "./words.js";
+import { meaningOf, measureName, percent, score } from "./words.js";
 
 const MEANINGS_SHOWN = 4;
 
@@ -28,13 +28,15 @@ function hitRow(hit, best, side) {
 }
 
 export function hits({ query, results, notes: remarks }, asked, side) {
-  if (!results.length) return nothing("Nothing similar here", [...remarks, "Try another path, or another type of result."]);
+  if (!results.length) return nothing("Nothing similar here", [...remarks, "Try another path or type of result."]);
+  const measures = query.measure.split("+").map(measureName).join(" and ");
+  const csv = apiAddress("similar", { ...asked, format: "csv" });
   const more = Math.min(2 * asked.k, store.limits.results);
   return [
     h("header", { class: "row" },
       h("h2", {}, "Most similar"),
-      h("span", { class: "muted", role: "status" }, `Top ${results.length} by ${query.measure.split("+").map(measureName).join(" and ")}`),
-      h("a", { class: "button", href: apiAddress("similar", { ...asked, format: "csv" }), download: true }, "Download CSV")),
+      h("span", { class: "muted", role: "status" }, `Top ${results.length} by ${measures}`),
+      h("a", { class: "button", href: csv, download: true }, "Download CSV")),
     h("ol", {}, results.map((hit) => hitRow(hit, results[0].score, side))),
     results.length === asked.k && more > asked.k
       && button("Show more", () => change({ k: more }), { class: "quiet more", "data-focus": "more" }),
@@ -45,8 +47,9 @@ export function hits({ query, results, notes: remarks }, asked, side) {
 function advice(paths, asked, side) {
   const guided = asked.like.length + asked.unlike.length > 0;
   if (!paths.length) return "Close in the whole network, along links of every kind.";
-  if (asked.path.length !== 1) return guided ? "Learned from your examples." : "Mark results with More or Less to shift the weight.";
-  return guided && [
+  if (!guided) return paths.length > 1 && "Mark results with More or Less to shift the weight.";
+  if (asked.path.length !== 1) return "Learned from your examples.";
+  return [
     "You fixed this path, so your examples cannot change it. ",
     button("Let them choose", () => change({ [`path${side}`]: [] }), { class: "plain" }),
   ];
@@ -55,7 +58,7 @@ function advice(paths, asked, side) {
 export function weights({ paths }, asked, side) {
   const total = paths.reduce((sum, { weight }) => sum + weight, 0);
   const rows = paths.map((path) => h("li", {},
-    h("span", {}, meaningAmong(paths, path), " ", h("code", {}, path.path)),
+    h("span", {}, meaningOf(path), " ", h("code", {}, path.path)),
     h("b", {}, percent(path.weight / total)),
     bar(path.weight / total)));
   const folded = rows.splice(MEANINGS_SHOWN);

@@ -11,7 +11,8 @@ const SPREAD = 13;
 function curve(name, places) {
   const pair = ({ from, to }) => [from, to].sort();
   const [a, b] = pair(store.relations[name]).map((type) => places.get(type));
-  const siblings = Object.keys(store.relations).filter((other) => `${pair(store.relations[other])}` === `${a.type},${b.type}`);
+  const parallel = (other) => pair(store.relations[other]).join() === [a.type, b.type].join();
+  const siblings = Object.keys(store.relations).filter(parallel);
   const place = siblings.indexOf(name);
   if (a === b) {
     const rise = (a.y > 50 ? -1 : 1) * (22 + 11 * place);

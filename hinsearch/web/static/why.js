@@ -5,14 +5,14 @@ import { get } from "./client.js";
 import { h, redraw, svg } from "./dom.js";
 import { bar, failure, loading, nodeLink, notes, nothing, openDialog } from "./parts.js";
 import { hueOf, keyOf } from "./store.js";
-import { counted, meaningAmong, measureName, percent, score, spaced } from "./words.js";
+import { counted, meaningOf, measureName, percent, score, spaced } from "./words.js";
 
 const INSTANCES = 3;
 let dialog;
 
 /** The distinct nodes at each stop of a path. */
-const layersOf = (instances) =>
-  instances[0].nodes.map((_, stop) => [...new Map(instances.map(({ nodes }) => [keyOf(nodes[stop]), nodes[stop]])).values()]);
+const layersOf = (instances) => instances[0].nodes.map((_, stop) =>
+  [...new Map(instances.map(({ nodes }) => [keyOf(nodes[stop]), nodes[stop]])).values()]);
 
 /** The line of one instance, in a unit square: layers share its width equally, and a layer's nodes its height. */
 function line({ nodes, share }, layers, heaviest) {
@@ -42,11 +42,10 @@ function reason(path, _, paths) {
     `${measureName(path.measure)} ${score(path.score)}`,
     counted(count, "connection"),
     count > instances.length && `the ${instances.length} drawn carry ${percent(share)}`,
-    `via ${[...new Set(instances[0].relations)].map(spaced).join(", ")}`,
   ];
   return h("section", { class: "reason" },
     h("div", { class: "row" },
-      h("h3", {}, meaningAmong(paths, path), " ", h("code", {}, path.path)),
+      h("h3", {}, meaningOf(path), " ", h("code", {}, path.path)),
       total > 0 && h("span", { class: "score" }, bar(path.part / total), `${percent(path.part / total)} of the score`)),
     h("p", { class: "muted" }, facts.filter(Boolean).join(" · ")),
     drawing(instances));
@@ -69,7 +68,8 @@ export async function showWhy(a, b, used, measure) {
   const body = h("div", { class: "body" }, loading("Tracing the connections…"));
   const opened = (dialog = openDialog("How they are connected", body));
   opened.addEventListener("close", () => opened === dialog && change({ why: "", side: "" }));
-  const answer = get("explain", { a, b, path: used.map(({ path }) => path), measure: used.length && measure, k: INSTANCES });
+  const path = used.map((use) => use.path);
+  const answer = get("explain", { a, b, path, measure: used.length && measure, k: INSTANCES });
   const fail = (error) => failure("These two cannot be explained", error);
   redraw(body, await answer.then((found) => explanation(found, used), fail));
 }

@@ -1,5 +1,7 @@
 // Names and numbers, as a reader wants them.
 
+import { store } from "./store.js";
+
 export const spaced = (name) => name.replaceAll("_", " ");
 
 export const whole = (number) => Math.round(number).toLocaleString("en");
@@ -8,18 +10,17 @@ export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.
 
 export const counted = (number, noun) => `${whole(number)} ${noun}${Math.round(number) === 1 ? "" : "s"}`;
 
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function score(value) {
   if (value >= 1000 || (value > 1 && Number.isInteger(value))) return whole(value);
   return value > 0 && value < 0.001 ? value.toExponential(1) : value.toFixed(3);
 }
 
-/** A path's meaning without the relations that close it, unless another of the paths would then read the same. */
-export function meaningAmong(paths, { meaning }) {
-  const brief = (text) => text.replace(/ \([^()]*\)$/, "");
-  const rivals = paths.filter((other) => brief(other.meaning) === brief(meaning));
-  return sentence(rivals.length > 1 ? meaning : brief(meaning));
+/** A path's meaning. The relations that close it are left out where the types alone tell every step. */
+export function meaningOf({ meaning }) {
+  const moves = Object.values(store.relations).flatMap(({ from, to }) => [`${from}>${to}`, `${to}>${from}`]);
+  return sentence(new Set(moves).size < moves.length ? meaning : meaning.replace(/ \([^()]*\)$/, ""));
 }
 
 /** A message without its closing advice on the command line's options, which the page does not have. */
