@@ -8,6 +8,7 @@ import csv
 import html
 import re
 import sys
+from collections import Counter
 from pathlib import Path
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
@@ -42,14 +43,34 @@ def write_half(half: str, records: list[dict[str, str]]) -> dict[str, int]:
     return ids
 
 
+def coauthors_by_paper(records: list[dict[str, str]]) -> dict[tuple[str, str], set[str]]:
+    """The authors of each paper that is alone with its title and year."""
+    keys = [(record["title"].strip().lower(), record["year"].removesuffix(".0")) for record in records]
+    counts = Counter(keys)
+    return {key: set(authors_of(record)) for key, record in zip(keys, records, strict=True) if counts[key] == 1}
+
+
+def same_people(dblp: list[dict[str, str]], acm: list[dict[str, str]]) -> set[tuple[str, str]]:
+    """On a paper that both libraries list: the equal names, and the two that differ if they are the only ones."""
+    left, right = coauthors_by_paper(dblp), coauthors_by_paper(acm)
+    pairs = set()
+    for paper in left.keys() & right.keys():
+        pairs |= {(name, name) for name in left[paper] & right[paper]}
+        ours, theirs = left[paper] - right[paper], right[paper] - left[paper]
+        if len(ours) == len(theirs) == 1:
+            pairs.add((*ours, *theirs))
+    firsts, seconds = map(Counter, zip(*pairs, strict=True))
+    return {(first, second) for first, second in pairs if firsts[first] == seconds[second] == 1}
+
+
 def main(folder: Path) -> None:
     dblp, acm = (
         list(csv.DictReader((folder / name).read_text("utf-8").splitlines())) for name in ("DBLP.csv", "ACM.csv")
     )
     dblp_ids, acm_ids = write_half("dblp", dblp), write_half("acm", acm)
     write("dblp_published_in", ["source", "target"], [(r["id"], r["venue"]) for r in dblp if r["venue"]])
-    same_names = [(number, acm_ids[name]) for name, number in dblp_ids.items() if name in acm_ids]
-    write("same_as", ["source", "target"], list(same_names[::ANCHOR_EVERY]))
+    pairs = sorted((dblp_ids[first], acm_ids[second]) for first, second in same_people(dblp, acm))
+    write("same_as", ["source", "target"], list(pairs[::ANCHOR_EVERY]))
 
 
 if __name__ == "__main__":
