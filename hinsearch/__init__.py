@@ -1,43 +1,60 @@
 """Exact, fast similarity search in heterogeneous networks.
 
->>> hinsearch.load("dblp.hin", "schema.toml")
->>> with hinsearch.open("dblp.hin") as graph:
-...     graph.similar("Christos Faloutsos", path="APVPA")
+hinsearch.load("dblp.hin", "schema.toml")
+with hinsearch.open("dblp.hin") as graph:
+    graph.similar("Christos Faloutsos", path="APVPA")
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from hinsearch.errors import HinsearchError, InputError, QueryError, StoreError, TooLargeError
+from hinsearch.errors import HinsearchError, InputError, NoPathError, QueryError, StoreError, TooLargeError
 
 if TYPE_CHECKING:
+    from hinsearch.api.alignment_evaluation import sweep_alignment
     from hinsearch.api.demo import demo
+    from hinsearch.api.drafting import init
     from hinsearch.api.graph import Graph, open
     from hinsearch.api.loading import load
     from hinsearch.api.results import Hit, Ranking
+    from hinsearch.web.server import serve
 
 # These come in on first use, so that `hinsearch --help` imports no numerical library.
-_HOMES = {"Graph": "graph", "open": "graph", "load": "loading", "demo": "demo", "Hit": "results", "Ranking": "results"}
+_HOMES = {
+    "Graph": "api.graph",
+    "Hit": "api.results",
+    "Ranking": "api.results",
+    "demo": "api.demo",
+    "init": "api.drafting",
+    "load": "api.loading",
+    "open": "api.graph",
+    "serve": "web.server",
+    "sweep_alignment": "api.alignment_evaluation",
+}
 
 __all__ = [
     "Graph",
     "HinsearchError",
     "Hit",
     "InputError",
+    "NoPathError",
     "QueryError",
     "Ranking",
     "StoreError",
     "TooLargeError",
     "demo",
+    "init",
     "load",
     "open",
+    "serve",
+    "sweep_alignment",
 ]
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'hinsearch' has no attribute {name!r}")
-    return getattr(import_module(f"hinsearch.api.{_HOMES[name]}"), name)
+    return getattr(import_module(f"hinsearch.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
