@@ -35,12 +35,19 @@ def blank(line: str) -> bool:
 
 def likely_delimiters(lines: Sequence[str], usual: str) -> list[str]:
     """The delimiters that `lines` may have, best first: a tab, then those that make even rows, then wide ones."""
+    present = (sign for sign in DELIMITERS if sign in lines[0])
+    return sorted(present, key=partial(_merit, lines), reverse=True) or [usual]
 
-    def merit(sign: str) -> tuple[bool, bool, int]:
-        widths = [len(cells) for cells in split(lines, sign, quoted=True) if "".join(cells).strip()] or [0]
-        return sign == "\t" and widths[0] > 1, len(set(widths)) == 1 and widths[0] > 1, widths[0]
 
-    return sorted((sign for sign in DELIMITERS if sign in lines[0]), key=merit, reverse=True) or [usual]
+def commas_or_semicolons(lines: Sequence[str]) -> bool:
+    """Whether the two fit equally well, as in "1;Smith, J", and better than any other."""
+    best = likely_delimiters(lines, ",")[:2]
+    return best == [",", ";"] and _merit(lines, ",") == _merit(lines, ";") > (False, True, 1)
+
+
+def _merit(lines: Sequence[str], sign: str) -> tuple[bool, bool, int]:
+    widths = [len(cells) for cells in split(lines, sign, quoted=True) if "".join(cells).strip()] or [0]
+    return sign == "\t" and widths[0] > 1, len(set(widths)) == 1 and widths[0] > 1, widths[0]
 
 
 def tabs_are_quoted(open_text: Callable[[], AbstractContextManager[TextIO]], skip: int, width: int) -> bool:

@@ -147,8 +147,9 @@ def read_sheet(path: Path, encoding: str) -> Sheet:
     headings = [name for name in first.names if name and first.names.count(name) == 1]
     fields = _fields(TableFile(path, headings, **options), by_name=True) if headings else []
     if not (headings and _is_header(first.names, fields)):
+        options["delimiter"] = first.delimiter
         fields = _fields(TableFile(path, [1], header=False, **options), by_name=False)
-    return Sheet(path, fields, options, semicolons=first.delimiter == ";")
+    return Sheet(path, fields, options, first.delimiter == ";", partial=len(fields) < sum(map(bool, first.names)))
 
 
 def _first_row(layouts: list[Layout]) -> Layout:

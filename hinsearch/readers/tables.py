@@ -19,7 +19,15 @@ from pyarrow import csv as arrow_csv
 
 from hinsearch.errors import InputError
 from hinsearch.readers.columns import FIELD_TOO_LONG, MOST_FIELD_BYTES, Column, Rows, Table, lengths, missing_column
-from hinsearch.readers.dialects import MOST_ROW_BYTES, blank, likely_delimiters, lines_of, split, tabs_are_quoted
+from hinsearch.readers.dialects import (
+    MOST_ROW_BYTES,
+    blank,
+    commas_or_semicolons,
+    likely_delimiters,
+    lines_of,
+    split,
+    tabs_are_quoted,
+)
 
 __all__ = ["Column", "Layout", "Rows", "TableFile"]
 
@@ -98,6 +106,8 @@ class TableFile(Table):
             raise InputError(f"{self.path}, within its first {len(lines)} lines: {FIELD_TOO_LONG}") from error
         if not layouts:
             raise InputError(f"{self.path} is empty.")
+        if not (self.header or self.delimiter) and commas_or_semicolons([line for line in lines if not blank(line)]):
+            raise InputError(f'{self.path} fits both commas and semicolons. State which, as in delimiter = ";".')
         return layouts
 
     def _layout_of(self, lines: list[str], lines_above: int, delimiter: str) -> Layout:

@@ -65,6 +65,12 @@ def test_stated_options_settle_what_is_ambiguous(saved):
     assert edges_of(file=saved("# a b\n1 2\n"), skip=1, delimiter=" ", source=2, target=1) == {("2", "1"): None}
 
 
+def test_without_a_header_the_delimiter_makes_even_rows(saved):
+    assert list(edges_of(file=saved("1;Lee, C\n2;Ng\n"), source=1, target=2)) == [("1", "Lee, C"), ("2", "Ng")]
+    with pytest.raises(hinsearch.InputError, match="fits both commas and semicolons"):
+        edges_of(file=saved("1;Lee, C\n2;Ng, Z\n"), source=1, target=2)
+
+
 def test_the_decimal_sign_holds_from_batch_to_batch(saved, monkeypatch):
     monkeypatch.setattr(tables, "MOST_ROW_BYTES", 64)
     filler = "f;f;1\n" * 40
