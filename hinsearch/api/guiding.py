@@ -51,7 +51,7 @@ class Guide:
             raise self._unreached(network, query, like or unlike, notes)
         name = chosen.predictor if isinstance(chosen, Model) else chosen
         evidence = Survey(network, routes, query.position, self.settings).evidence(examples, name)
-        reached, liked = evidence.scores.any(axis=0), np.arange(len(examples)) < len(like)
+        reached, liked = evidence.scores.max(axis=0) > 0, np.arange(len(examples)) < len(like)
         if not reached[: len(like) or None].any():
             raise self._unreached(network, query, like or unlike, notes)
         lost = [place for place, found in zip(like, reached, strict=False) if not found]

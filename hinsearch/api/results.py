@@ -76,6 +76,8 @@ class Hit(NamedTuple):
 
 
 class ExplainedHit(NamedTuple):
+    """A hit with one more field."""
+
     rank: int
     type: str
     id: str
@@ -93,14 +95,11 @@ class PathUse(NamedTuple):
     meaning: str
 
 
-AnyHit = Hit | ExplainedHit
-
-
-class Ranking(Table[AnyHit]):
+class Ranking(Table[Hit]):
     """The hits of `similar`, best first."""
 
     def __init__(
-        self, query: Node, measure: str, used: Sequence[PathUse], hits: Sequence[AnyHit], notes: Sequence[str]
+        self, query: Node, measure: str, used: Sequence[PathUse], hits: Sequence[Hit], notes: Sequence[str]
     ) -> None:
         super().__init__(hits[0]._fields if hits else Hit._fields, hits, notes)
         self.query, self.measure, self.used = query, measure, used

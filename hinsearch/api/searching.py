@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import cast
 
 from hinsearch.api.base import GraphBase, consistent, positive, several
 from hinsearch.api.explaining import reason
@@ -58,20 +59,20 @@ class Searching(GraphBase):
         network, paths = self._network(), weighted_paths(path)
         query = resolve(network, node, parsed(network, paths[0][0]).source if paths else None)
         k, settings, left_out = positive("k", k), settings_of(tolerance, self._compiled), [query]
-        if (like is not None or unlike is not None) and (names := (*(like := several(like)), *several(unlike))):
+        wanted, unwanted = several(like), several(unlike)
+        if wanted or unwanted:
             if isinstance(path, Mapping):
                 raise QueryError("Examples choose the weights of the paths. Give either weights or examples.")
             given = tuple(text for text, _ in paths)
             kind = network.schema.type_named(to) if to else parsed(network, given[0]).target if given else None
-            left_out += (examples := resolve_examples(network, query, names, kind))
+            left_out += (examples := resolve_examples(network, query, wanted + unwanted, kind))
             guide = Guide(query.type, examples[0].type, given, measure, positive("max_steps", max_steps), settings)
-            plan = guide.plan(network, query, examples[: len(like)], examples[len(like) :], predictor)
+            plan = guide.plan(network, query, examples[: len(wanted)], examples[len(wanted) :], predictor)
         elif predictor is not None or max_steps != CANDIDATE_STEPS:
             raise QueryError("--predictor and --max-steps are for guided queries. Give an example with --like.")
         else:
             plan = plan_for(network, query.type, paths, to, measure, settings)
-        if exclude is not None:
-            left_out += [resolve(network, other, plan.target) for other in several(exclude)]
+        left_out += [resolve(network, other, plan.target) for other in several(exclude)]
         ranking = rank(network, plan, query, k, where, left_out)
         return _with_reasons(network, plan, query, ranking, settings) if why else ranking
 
@@ -110,7 +111,7 @@ def _with_reasons(network: Network, plan: Plan, query: Place, ranking: Ranking, 
         ExplainedHit(*hit[:5], reason(network, plan, query, resolve(network, hit), settings))
         for hit in track(ranking, "Explaining the results")
     ]
-    return Ranking(ranking.query, ranking.measure, ranking.used, hits, ranking.notes)
+    return Ranking(ranking.query, ranking.measure, ranking.used, cast(list[Hit], hits), ranking.notes)
 
 
 def _why_empty(network: Network, plan: Plan, query: Place) -> str:

@@ -37,7 +37,8 @@ class Evidence(NamedTuple):
     counts: Floats
 
     def of(self, examples: Integers | Mask) -> "Evidence":
-        return Evidence(*self[:2], *(table[:, examples] for table in self[2:]))
+        scores, ranks, counts = self.scores[:, examples], self.ranks[:, examples], self.counts[:, examples]
+        return Evidence(self.steps, self.leading, scores, ranks, counts)
 
 
 class Survey:

@@ -74,7 +74,7 @@ def connect(
     leading = np.lexsort((-rounded(sums), -rounded(products)))[:k]
     beam = [Partial(((here[middle],), (there[middle],)), products[middle]) for middle in leading]
     instances = [(_positions(each, sides, len(path)), float(each.product / total)) for each in _grown(beam, sides, k)]
-    heaviest = np.argsort(-rounded(sums), kind="stable")[:k] if len(left) == len(right) == len(path) / 2 else []
+    heaviest = np.argsort(-rounded(sums), kind="stable")[: 0 if len(path) % 2 else k]
     through = [(int(middles[middle]), float(sums[middle] / total)) for middle in heaviest]
     count = int(near.counts[here] @ far.counts[there])
     return Connection(path, name, float(rounded(score)[0]), count, instances, through)

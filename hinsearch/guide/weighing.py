@@ -8,8 +8,10 @@ from hinsearch.engine.sparse import Floats, inverse
 from hinsearch.guide.evidence import DEPTH, PAGE, Evidence
 from hinsearch.guide.model import Model
 
-# The softmax has only seen examples from a first page. Where they lie further down, its logits are scaled by this.
-DOUBT = 0.3
+# The softmax has only seen examples from a first page. Where they lie further down, its logits are scaled down,
+# and paths with few good results gain, since those found more hidden links.
+DOUBT = 0.6
+DOUBTFUL_MASS_POWER = 1.5
 # No path weighs more than this part of the likeliest one.
 RUNNER_UP = 0.9
 # A smaller part of the heaviest weight is not worth a search.
@@ -28,8 +30,9 @@ def weigh(model: Model, spellings: Sequence[str], like: Evidence, unlike: Eviden
     if model.predictor == "paper":
         return _normalised(_chances(logits + penalty)), True
     worst = like.ranks[likeliest].max(initial=1)
+    trust, power = (1, 1.0) if worst <= PAGE else (DOUBT, DOUBTFUL_MASS_POWER)
     # One path scores 0.9 where another scores 0.1. Divided by their sums, all lay out one unit over their results.
-    weights = _chances(logits * (1 if worst <= PAGE else DOUBT) + penalty) * inverse(mass)
+    weights = _chances(trust * logits + penalty) * inverse(mass) ** power
     sure = bool(worst <= DEPTH or model.labelled or unlike.ranks.size)
     if sure:
         own = weights[likeliest]
