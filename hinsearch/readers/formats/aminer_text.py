@@ -25,14 +25,14 @@ def read(files: list[Input]) -> Iterator[Batch]:
 
 
 def _records(stream: Stream) -> Iterator[tuple[int, Fields]]:
-    """The first line and the fields of each record. A record ends where its first mark comes again."""
+    """The first line and the fields of each record. A record ends where a title, authors or an id come again."""
     fields: Fields = defaultdict(list)
     start = 0
     for number, line in stream.lines():
         if not (match := FIELD.match(line.lstrip())):
             continue
         mark = SHORT_MARKS.get(match[1], match[1])
-        if mark in ("*", "index") and mark in fields:
+        if mark in ("*", "@", "index") and mark in fields:
             yield start, fields
             fields = defaultdict(list)
         if not fields:
