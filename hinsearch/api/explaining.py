@@ -14,7 +14,7 @@ from hinsearch.errors import TooLargeError
 from hinsearch.guide.instances import connect
 from hinsearch.guide.tracing import few_paths, trace
 from hinsearch.measures.base import Settings
-from hinsearch.measures.routes import CANDIDATE_STEPS, MOST_CANDIDATES, suits
+from hinsearch.measures.routes import CANDIDATE_STEPS, MOST_CANDIDATES, check_types, suits
 from hinsearch.model.metapath import Metapath
 
 MOST_INSTANCES = 100
@@ -68,6 +68,7 @@ def _joining(
     network: Network, source: Place, target: Place, measure: str | None, max_steps: int
 ) -> tuple[list[Metapath], list[str]]:
     """The paths that may join two nodes, and a note if some were left out."""
+    check_types(measure, source.type, target.type)
     max_steps, notes = positive("max_steps", max_steps), []
     paths = few_paths(network, source.type, target.type, max_steps, MOST_CANDIDATES)
     if paths is None:

@@ -17,7 +17,7 @@ from hinsearch.guide.tracing import few_paths, trace
 from hinsearch.guide.training import Trainer
 from hinsearch.guide.weighing import weigh
 from hinsearch.measures.base import Settings
-from hinsearch.measures.routes import MOST_CANDIDATES, Route, affordable, candidate_paths, route, suits
+from hinsearch.measures.routes import MOST_CANDIDATES, Route, affordable, candidate_paths, check_types, route, suits
 from hinsearch.model.metapath import Metapath
 from hinsearch.model.spelling import spell
 from hinsearch.store.layout import FilePath
@@ -101,6 +101,7 @@ class Guide:
         """No paths if the schema is wide, so that they must be traced for each query."""
         if self.given:
             return self._given_paths(network), []
+        check_types(self.measure, self.source, self.target)
         paths = few_paths(network, self.source, self.target, self.max_steps, MOST_CANDIDATES)
         return (None, []) if paths is None else self._pruned(network, paths)
 

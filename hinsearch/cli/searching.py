@@ -55,5 +55,6 @@ def describe(ranking: "Ranking") -> list[str]:
     if len(ranking.used) == 1:
         return [f"{heading} along {ranking.used[0].path}: {ranking.used[0].meaning}"]
     width = max((len(use.path) for use in ranking.used), default=0)
-    lines = [f"  {use.weight:.2f}  {use.path:{width}}  {use.meaning}" for use in ranking.used]
+    digits = 3 if any(use.weight < 0.01 for use in ranking.used) else 2
+    lines = [f"  {use.weight:.{digits}f}  {use.path:{width}}  {use.meaning}" for use in ranking.used]
     return [f"{heading} along these paths, with their weights:" if lines else f"{heading}:", *lines]

@@ -47,6 +47,11 @@ def checked_measure(network: Network, path: Metapath, measure: str | None) -> tu
     return name, chosen
 
 
+def check_types(measure: str | None, source: str, target: str) -> None:
+    if measure and measure_named(measure).symmetric_only and source != target:
+        raise QueryError(f"{measure} compares nodes of one type. From {source} to {target}, use the measure hetesim.")
+
+
 def suits(measure: str | None, path: Metapath) -> bool:
     return path.symmetric or not measure or not measure_named(measure).symmetric_only
 
@@ -69,16 +74,14 @@ def candidate_paths(
     network: Network, source: str, target: str, measure: str | None, max_steps: int = CANDIDATE_STEPS
 ) -> tuple[list[Metapath], list[str]]:
     """The shortest affordable paths between two types that suit the measure, and notes on those left out."""
-    symmetric_only = bool(measure and measure_named(measure).symmetric_only)
-    if symmetric_only and source != target:
-        raise QueryError(f"{measure} compares nodes of one type. From {source} to {target}, use the measure hetesim.")
+    check_types(measure, source, target)
     shortest = next(enumerate_paths(network.schema, source, target, FARTHEST_STEPS), None)
     if shortest is None:
         raise QueryError(
             f"No path of up to {FARTHEST_STEPS} steps leads from {source} to {target}. See `hinsearch info`."
         )
     every = enumerate_paths(network.schema, source, target, max(max_steps, len(shortest)))
-    paths = list(islice((path for path in every if path.symmetric or not symmetric_only), MOST_PATHS_WEIGHED))
+    paths = list(islice((path for path in every if suits(measure, path)), MOST_PATHS_WEIGHED))
     paths.sort(key=lambda path: (len(path), not path.symmetric))
     chosen = list(islice((path for path in paths if affordable(network, path)), MOST_CANDIDATES)) or paths[:1]
     if len(chosen) == len(paths):
