@@ -6,9 +6,7 @@ It reads usernames/pairs.tsv from the folder HINSEARCH_DATA (default: ../shared/
 """
 
 import csv
-import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 from sklearn.decomposition import TruncatedSVD
@@ -19,11 +17,12 @@ from sklearn.model_selection import GroupShuffleSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
+from benchmarks.data import REAL
+from benchmarks.timing import print_table
 from hinsearch.align.metrics import ranking_metrics
 from hinsearch.align.problem import Problem, Side
 from hinsearch.align.scores import Floats, MatrixScores, Nodes
 from hinsearch.aligners.charcnn import align
-from hinsearch.aligners.charcnn.model import PairModel
 
 SEED = 0
 DIMENSIONS = 100
@@ -33,7 +32,7 @@ Row = tuple[str, list[float]]
 
 def read_pairs() -> tuple[list[str], list[str], list[str]]:
     """The Twitter handle, the Facebook handle and the person of each pair."""
-    path = Path(os.environ.get("HINSEARCH_DATA", "../shared/data")) / "usernames" / "pairs.tsv"
+    path = REAL / "usernames" / "pairs.tsv"
     if not path.is_file():
         raise SystemExit(f"There is no {path}. Set HINSEARCH_DATA to the folder that holds usernames/.")
     with path.open(encoding="utf-8", newline="") as file:
@@ -71,6 +70,8 @@ def baseline_guesses(left: list[str], right: list[str], train: Nodes, pairs: Nod
 
 
 def classification_rows(left: list[str], right: list[str], train: Nodes, test: Nodes) -> Iterator[Row]:
+    from hinsearch.aligners.charcnn.model import PairModel  # Late, as other benchmarks import this without PyTorch.
+
     pairs, labels = labelled_pairs(test)
     guesses = {}
     for alphabet in 96, 70:
@@ -95,18 +96,17 @@ def alignment_rows(left: list[str], right: list[str], train: Nodes, test: Nodes)
             yield f"{name}, {which}", [figures[key] for key in ("hits@1", "hits@10", "mrr")]
 
 
-def print_table(columns: Sequence[str], rows: Iterator[Row]) -> None:
-    print(f"\n| Method | {' | '.join(columns)} |\n{'|---' * (1 + len(columns))}|")
-    for name, figures in rows:
-        print(f"| {name} | {' | '.join(f'{100 * figure:.1f}' for figure in figures)} |", flush=True)
+def print_percentages(title: str, columns: Sequence[str], rows: Iterator[Row]) -> None:
+    cells = ([name, *(f"{100 * figure:.1f}" for figure in figures)] for name, figures in rows)
+    print_table(title, ["Method", *columns], cells)
 
 
 def main() -> None:
     left, right, people = read_pairs()
     train, test = next(GroupShuffleSplit(test_size=0.2, random_state=SEED).split(left, groups=people))
     print(f"{len(train):,} pairs for training and {len(test):,} for testing, split by person.")
-    print_table(["Precision", "Recall", "F1"], classification_rows(left, right, train, test))
-    print_table(["hits@1", "hits@10", "MRR"], alignment_rows(left, right, train, test))
+    print_percentages("Pairs", ["Precision", "Recall", "F1"], classification_rows(left, right, train, test))
+    print_percentages("Alignment", ["hits@1", "hits@10", "MRR"], alignment_rows(left, right, train, test))
 
 
 if __name__ == "__main__":

@@ -26,6 +26,14 @@ def population(size=600, evidence=("links",), in_both=1.0, known=0.2, links_kept
     return Problem(*sides, truth[:anchors]), truth[anchors:]
 
 
+def reliability(scores, problem, truth, low, high):
+    """For the guesses with a confidence from `low` to `high`: their mean confidence, and the share that is true."""
+    entries, partner = scores.matrix.tocoo(), np.full(problem.left.size, -1)
+    partner[truth[:, 0]] = truth[:, 1]
+    band = ~np.isin(entries.row, problem.anchors[:, 0]) & (entries.data >= low) & (entries.data < high)
+    return entries.data[band].mean(), np.mean(partner[entries.row[band]] == entries.col[band])
+
+
 def _friendships(people, count, random):
     """Random edges, with a few hubs."""
     ends = random.permutation(people)[(people * random.random((2, count)) ** [[1], [2]]).astype(int)]

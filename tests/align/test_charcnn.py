@@ -8,6 +8,7 @@ import pytest
 
 from hinsearch.align.metrics import ranking_metrics
 from hinsearch.align.problem import Side
+from hinsearch.aligners import metapath
 from hinsearch.aligners.charcnn import align
 from hinsearch.aligners.charcnn.alphabet import ALPHABETS, WIDTH, character_numbers
 from hinsearch.aligners.charcnn.variation import Variation, replace_words, shared_words
@@ -132,6 +133,36 @@ def test_aligner_ranks_a_few_candidates_for_each_node():
     figures = ranking_metrics(scores, HIDDEN)
     assert figures["hits@1"] > 0.6
     assert figures["hits@10"] > 0.85
+
+
+@pytest.mark.usefixtures("torch")
+def test_kept_weights_are_reused_without_anchors(tmp_path):
+    weights = str(tmp_path / "names.npz")
+    trained = align(PROBLEM, steps=3, candidates=2, weights=weights)
+    reused = align(replace(PROBLEM, anchors=PROBLEM.anchors[:0]), candidates=2, weights=weights)
+    assert trained.matrix.nnz and (trained.matrix != reused.matrix).nnz == 0
+
+
+@pytest.mark.usefixtures("torch")
+def test_it_is_one_more_piece_of_evidence_for_the_default_aligner(monkeypatch):
+    monkeypatch.setattr("hinsearch.aligners.charcnn.judge.STEPS", 30)
+    scores = metapath.align(PROBLEM, charcnn=True)
+    assert ranking_metrics(scores, HIDDEN)["hits@1"] > 0.7
+    assert np.mean(["charcnn" in scores.reasons(*pair) for pair in HIDDEN]) > 0.5
+    with pytest.raises(QueryError, match="needs 20 anchors"):
+        metapath.align(replace(PROBLEM, anchors=PROBLEM.anchors[:19]), charcnn=True)
+
+
+def test_as_evidence_no_anchor_is_judged_by_a_model_that_trained_on_it(model_class, monkeypatch):
+    from hinsearch.aligners.charcnn.judge import impartial_scorer
+
+    class Memory(set):
+        def scorer(self, left, right):
+            return lambda rows, columns: [(left[i], right[j]) in self for i, j in zip(rows, columns, strict=True)]
+
+    monkeypatch.setattr(model_class, "train", lambda pairs, **options: Memory(pairs))
+    side = Side(400, profile={"name": list(map(str, range(400)))})
+    assert not impartial_scorer(replace(PROBLEM, left=side, right=side), seed=0)(*PROBLEM.anchors.T).any()
 
 
 @pytest.mark.usefixtures("torch")

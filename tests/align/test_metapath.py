@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from hinsearch.align.metrics import ranking_metrics, ranks
 from hinsearch.align.problem import Link, Problem, Side
 from hinsearch.aligners.metapath import align, align_with
 from hinsearch.errors import HinsearchError
-from tests.align.populations import population
+from tests.align.populations import population, reliability
 
 NO_ANCHORS = np.zeros((0, 2), np.int64)
 
@@ -68,19 +69,24 @@ def test_scores_are_probabilities_with_the_anchors_at_one():
     assert scores.transposed().reasons(right, left) == scores.reasons(left, right)
 
 
-@pytest.mark.parametrize("in_both", [1.0, 0.5, 0.25])
-@pytest.mark.parametrize("kind", ["name", "place"])
+@pytest.mark.parametrize(("kind", "in_both"), [*product(["name", "place"], [1.0, 0.5, 0.25]), ("links", 0.5)])
 def test_confidence_means_what_it_says_when_nodes_have_no_counterpart(kind, in_both):
-    problem, truth = population(2500, [kind], in_both=in_both, known=0.3)
-    entries = align(problem).matrix.tocoo()
-    guessed = ~np.isin(entries.row, problem.anchors[:, 0])
-    partner = np.full(problem.left.size, -1)
-    partner[truth[:, 0]] = truth[:, 1]
-    for low, high in [(0.1, 0.5), (0.5, 1.1)]:
-        band = guessed & (entries.data >= low) & (entries.data < high)
-        assert np.mean(partner[entries.row[band]] == entries.col[band]) == pytest.approx(
-            entries.data[band].mean(), abs=0.15
-        )
+    problem, truth = population(1500 if kind == "links" else 2500, [kind], in_both=in_both, known=0.3)
+    scores = align(problem)
+    for band in (0.1, 0.5), (0.5, 1.1):
+        said, true = reliability(scores, problem, truth, *band)
+        assert said == pytest.approx(true, abs=0.15)
+
+
+def test_a_hub_that_links_to_everyone_does_no_harm():
+    problem, truth = population(400, known=0.3)
+
+    def with_hub(side, hub):
+        star = sparse.csr_array((np.ones(side.size), ([hub] * side.size, range(side.size))), (side.size, side.size))
+        return replace(side, links=[Link("knows", side.links[0].matrix + star + star.T, directed=False)])
+
+    sides = map(with_hub, (problem.left, problem.right), problem.anchors[0])
+    assert hits(align(Problem(*sides, problem.anchors), rounds=4), truth) > 0.8
 
 
 def test_anchors_that_teach_nothing_give_low_confidence_and_say_so():

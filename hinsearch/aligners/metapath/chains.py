@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from hinsearch.align.pairs import Pairs
 from hinsearch.align.scores import Floats
-from hinsearch.aligners.metapath.confidence import Calibration, Tally, labelled_share, scores_of
+from hinsearch.aligners.metapath.confidence import Calibration, Tally, scores_of
 from hinsearch.aligners.metapath.evidence import Comparison
 from hinsearch.aligners.metapath.ranker import Examples, Ranker, examples
 from hinsearch.aligners.metapath.sources import Sources
@@ -18,7 +18,7 @@ from hinsearch.progress import track
 CHAINS = 4
 # Candidates for each node and kind of evidence. A few are enough to grow the matching. The last round takes more, so
 # that the ranker also learns to order the unlikely ones.
-FEW_CANDIDATES, MORE_CANDIDATES = 6, 15
+FEW_CANDIDATES, MORE_CANDIDATES = 6, 20
 # Pairs with a smaller share of their nodes are left out of the matching.
 PLAUSIBLE = 0.07
 
@@ -82,7 +82,7 @@ def _calibrate(chains: list[Chain], sources: Sources, ranker: Ranker) -> Calibra
     orphaned = Tally.pooled([chain.orphaned(sources, ranker) for chain in chains])
     left, right = (sum(size - len(chain.visible) for chain in chains) for size in chains[0].hidden.shape)
     hidden = sum(len(chain.hidden) for chain in chains)
-    return Calibration(tally, labelled_share(tally, orphaned, hidden, (left, right)))
+    return Calibration(tally, orphaned, hidden, (left, right))
 
 
 def _summary(chains: list[Chain], ranker: Ranker, calibration: Calibration) -> Learned:

@@ -10,7 +10,7 @@ from hinsearch.align.scores import Floats
 from hinsearch.align.top_product import top_product
 from hinsearch.aligners.metapath.evidence import Evidence
 
-TWO_STEP_NEIGHBOURS = 15
+TWO_STEP_NEIGHBOURS, TWO_STEP_CANDIDATES = 15, 6
 # Added to each node's matched mass, so that a single witness proves little.
 DOUBT = 0.5
 
@@ -63,6 +63,17 @@ class Witnesses(Evidence):
         return scaled(right, rows=self.right_mass**-0.5, columns=np.sign(self.matching.sum(axis=0)))
 
 
+class FarWitnesses(Witnesses):
+    """Witnesses two steps away."""
+
+    def __init__(self, left: Network, right: Network, matching: sparse.csr_array) -> None:
+        super().__init__(left.far, right.far, matching)
+
+    def propose(self, k: int) -> list[sparse.csr_array]:
+        # A few let the matching cross gaps, and more would crowd out better candidates.
+        return [self.factors.propose(min(k, TWO_STEP_CANDIDATES))]
+
+
 class DirectWitnesses(Witnesses):
     """Witnesses one step away, with those that were missed, and those of each pair of a left and a right link."""
 
@@ -75,7 +86,7 @@ class DirectWitnesses(Witnesses):
             self.by_direction = [Factors(one, other) for one in carried for other in matched]
 
     def propose(self, k: int) -> list[sparse.csr_array]:
-        # Twice as many, since the other evidence from links proposes none.
+        # Twice as many, since the other evidence from links proposes few.
         return [self.factors.propose(2 * k)]
 
     def details(self, pairs: Pairs, similarity: Floats) -> list[Floats]:

@@ -9,7 +9,7 @@ from hinsearch.align.pairs import Pairs
 from hinsearch.align.problem import Problem
 from hinsearch.align.scores import PairScorer
 from hinsearch.aligners.metapath.evidence import Comparison, Evidence
-from hinsearch.aligners.metapath.neighbours import DirectWitnesses, Network, Witnesses
+from hinsearch.aligners.metapath.neighbours import DirectWitnesses, FarWitnesses, Network
 from hinsearch.aligners.metapath.profile import ProfileField
 from hinsearch.aligners.metapath.remembered import Scored
 from hinsearch.aligners.metapath.shared import SharedType, of_neighbours
@@ -33,7 +33,7 @@ class Sources:
         if not self.networks:
             return self._fixed
         left, right = self.networks
-        witnesses = DirectWitnesses(left, right, matching), Witnesses(left.far, right.far, matching)
+        witnesses = DirectWitnesses(left, right, matching), FarWitnesses(left, right, matching)
         return [*witnesses, Spread(left, right, matching, self._random), *self._fixed]
 
     def compare(self, matching: sparse.csr_array, settled: Pairs, k: int) -> Comparison:
