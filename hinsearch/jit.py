@@ -42,10 +42,7 @@ def approximate_kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)(function))
 
 
-@intrinsic
-def prefetch(typing_context: Any, array: Any, place: Any) -> Any:
-    """In a kernel, `prefetch(array, place)` starts reading an item into the cache. It may lie past the array's end."""
-
+def _prefetch(typing_context: Any, array: Any, place: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
         shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
@@ -54,3 +51,7 @@ def prefetch(typing_context: Any, array: Any, place: Any) -> Any:
         builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))])
 
     return numba.void(array, place), generate
+
+
+# In a kernel, `prefetch(array, place)` starts reading an item into the cache. It may lie past the array's end.
+prefetch = cast(Callable[[Any, int], None], intrinsic(_prefetch))

@@ -102,6 +102,12 @@ def test_a_failure_is_one_message(cli, sample, arguments, message):
     assert (result.stdout, result.stderr.count("\n")) == ("", 1)
 
 
+def test_a_node_answers_to_its_aliases(build):
+    authors = [("id", "name", "aliases"), (1, "Anton", "Ton|Tonny"), (2, "Ton", "")]
+    graph = build({"writes author paper": "1-p 2-p"}, {"author": authors})
+    assert [graph.similar(name, "APA").query.id for name in ("tonny", "Ton")] == ["1", "2"]
+
+
 def test_wrong_usage_exits_with_2(cli, sample):
     assert "-k" in cli("similar", sample, WIDOM, "-k", 0, code=2).stderr
 

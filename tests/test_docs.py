@@ -12,7 +12,10 @@ from tests.graphs import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These need nothing but the demo's store.
-RUNNABLE = ["README.md", *(f"docs/{name}.md" for name in ("queries", "measures", "joins", "evaluation", "plugins"))]
+RUNNABLE = [
+    "README.md",
+    *(f"docs/{name}.md" for name in ("tutorial", "queries", "measures", "joins", "evaluation", "plugins")),
+]
 
 
 @pytest.mark.parametrize("page", RUNNABLE)

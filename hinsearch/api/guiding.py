@@ -10,7 +10,7 @@ import numpy as np
 from hinsearch.api.nodes import NodeName, Place, node_at, resolve
 from hinsearch.api.plans import Plan, check_ends, mixed, parsed
 from hinsearch.engine.network import Network
-from hinsearch.errors import QueryError, TooLargeError, unknown
+from hinsearch.errors import NoPathError, QueryError, TooLargeError, unknown
 from hinsearch.guide.evidence import DEFAULT_PREDICTOR, DEPTH, PREDICTORS, Survey
 from hinsearch.guide.model import Model
 from hinsearch.guide.tracing import few_paths, trace
@@ -114,14 +114,14 @@ class Guide:
         )
         return kept, [note] * (len(kept) < len(suiting))
 
-    def _unreached(self, network: Network, query: Place, examples: Sequence[Place], notes: list[str]) -> QueryError:
+    def _unreached(self, network: Network, query: Place, examples: Sequence[Place], notes: list[str]) -> NoPathError:
         tried = f"among {', '.join(self.given)}" if self.given else f"of up to {self.max_steps} steps"
         mend = "other paths" if self.given else "a greater --max-steps"
         cause = (
             f"No candidate path {tried} leads from {node_at(network, query)} to {_listed(network, examples)}, "
             f"so there is nothing to weigh. Give another example, or {mend}."
         )
-        return QueryError(" ".join([cause, *notes]))
+        return NoPathError(" ".join([cause, *notes]))
 
 
 def resolve_examples(network: Network, query: Place, names: Sequence[NodeName], kind: str | None) -> list[Place]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from hinsearch.api.results import Node
-from hinsearch.engine.directory import directory_of
+from hinsearch.engine.directory import directory_of, fold
 from hinsearch.engine.finder import degrees, finder_of
 from hinsearch.engine.network import Network
 from hinsearch.errors import QueryError
@@ -50,7 +50,7 @@ def resolve(network: Network, node: NodeName, preferred: str | None = None) -> P
     found = (_with_id(network, rest, [kind]) or _with_name(network, rest, [kind])) if kind else []
     if not found and preferred:
         found = _with_name(network, text, [preferred])
-    found = found or _with_name(network, text, types) or _with_id(network, text, types)
+    found = found or _with_name(network, text, types) or _with_id(network, text, types) or _with_alias(network, text)
     if not found:
         likely = kind or preferred
         raise _unknown_node(network, text, rest if kind else text, [likely] if likely else types)
@@ -72,6 +72,20 @@ def _with_name(network: Network, name: str, types: Iterable[str]) -> list[Place]
         exact += [Place(kind, position) for position in same]
         forgiven += [Place(kind, position) for position in alike]
     return exact or forgiven
+
+
+def _with_alias(network: Network, name: str) -> list[Place]:
+    """The attribute `aliases` lists a node's other names, joined by `|`."""
+
+    def read() -> dict[str, list[Place]]:
+        places: dict[str, list[Place]] = {}
+        for kind in (kind for kind, names in network.schema.attributes.items() if "aliases" in names):
+            for position, (aliases,) in enumerate(network.snapshot.columns(kind, ["aliases"])):
+                for alias in set(map(fold, str(aliases).split("|"))) if aliases else ():
+                    places.setdefault(alias, []).append(Place(kind, position))
+        return places
+
+    return network.memo.get("aliases", read).get(fold(name), [])
 
 
 def _ambiguous_node(network: Network, text: str, found: Sequence[Place]) -> QueryError:

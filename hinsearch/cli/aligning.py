@@ -6,7 +6,6 @@ import click
 
 import hinsearch
 from hinsearch.cli import options
-from hinsearch.cli.alignment_evaluation import alignment
 from hinsearch.cli.alignment_options import sides, tuning
 from hinsearch.cli.output import note, show
 from hinsearch.text import for_terminal
@@ -74,7 +73,3 @@ def lookup(store: str, node: str, output: str | None, **choices: Any) -> None:
     if output != "json":
         note([f"The same as {found.query}, by {found.method}:"])
     show(found, output)
-
-
-COMMANDS: list[click.Command] = [align, aligners, lookup]
-EVALUATIONS: list[click.Command] = [alignment]

@@ -108,6 +108,3 @@ def export(store: str, destination: str, format: str | None, replace: bool, outp
     """
     with hinsearch.open(store, one_shot=True) as graph:
         show(graph.export(destination, format=format, replace=replace), output)
-
-
-COMMANDS: list[click.Command] = [add, remove, export]

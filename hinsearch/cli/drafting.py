@@ -27,6 +27,3 @@ def init(files: Sequence[str], output: str | None, encoding: str, replace: bool)
         note(["To save this draft, add: -o schema.toml"])
     else:
         note([f"Wrote {output}. Check its guesses, then run: hinsearch load my.hin {shlex.quote(output)}"])
-
-
-COMMANDS: list[click.Command] = [init]

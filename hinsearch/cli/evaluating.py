@@ -5,11 +5,12 @@ from typing import Any
 import click
 
 import hinsearch
-from hinsearch.cli import aligning, options
+from hinsearch.cli import options
+from hinsearch.cli.alignment_evaluation import alignment
 from hinsearch.cli.output import show
 
 
-@click.group(commands=aligning.EVALUATIONS)
+@click.group(commands=[alignment])
 def evaluate() -> None:
     """Measure rankings or alignments against known answers."""
 

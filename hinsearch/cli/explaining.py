@@ -75,6 +75,3 @@ def train(store: str, labels: str, output: str, memory: str | None, **choices: A
     with hinsearch.open(store, memory=memory) as graph:
         show(graph.train(labels, output, **choices), None)
     note([f"Use the model with: similar --like NODE --predictor {output}"])
-
-
-COMMANDS: list[click.Command] = [explain, train]

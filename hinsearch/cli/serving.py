@@ -35,6 +35,3 @@ def serve(store: str, **choices: Any) -> None:
 
     with suppress(KeyboardInterrupt):
         server.serve(store, on_ready=announce, **choices)
-
-
-COMMANDS: list[click.Command] = [serve]

@@ -118,18 +118,18 @@ def _accumulate(segments: Int32s, weights: Floats, offsets: Offsets, values: Flo
     """Add up a block's dot products, and return the number of entries."""
     entries = 0
     for place in range(-LOOK_AHEAD, len(segments)):
-        # Segments are short and far apart, so the processor cannot foresee them by itself.
+        # Segments are short and far apart, so the processor cannot foresee them. A cache line holds 8 or 32 items.
         if place + LOOK_AHEAD < len(segments):
             first, end = segments[place + LOOK_AHEAD, 0], segments[place + LOOK_AHEAD, 1]
-            for entry in range(first, min(end + 7, first + PREFETCHED_ENTRIES), 8):
-                prefetch(values, entry)
-            for entry in range(first, min(end + 31, first + PREFETCHED_ENTRIES), 32):
-                prefetch(offsets, entry)
+            for ahead in range(first, min(end + 7, first + PREFETCHED_ENTRIES), 8):
+                prefetch(values, ahead)
+            for ahead in range(first, min(end + 31, first + PREFETCHED_ENTRIES), 32):
+                prefetch(offsets, ahead)
         if place >= 0:
             first, end, weight = segments[place, 0], segments[place, 1], weights[place]
             entries += end - first
-            for at in range(unsigned(first), unsigned(end)):
-                sums[offsets[at]] += weight * values[at]
+            for entry in range(unsigned(first), unsigned(end)):
+                sums[offsets[entry]] += weight * values[entry]
     return entries
 
 

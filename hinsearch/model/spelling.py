@@ -60,10 +60,12 @@ def _relations(steps: Sequence[Step]) -> str:
 
 def _plural(stop: Stop) -> str:
     name = stop.type.replace("_", " ")
+    # GENE is a word in capitals, but RNA is not.
+    name = name.lower() if name.isupper() and len(name) > 3 else name
     if name.endswith("y") and name[-2:-1] not in "aeiou":
         name = name[:-1] + "ies"
     elif name.endswith(("ss", "x", "ch", "sh")):
         name += "es"
-    elif not name.endswith("s"):
+    elif name[-1].isascii() and not name.endswith("s"):
         name += "s"
     return f"{name} with {' and '.join(map(str, stop.conditions))}" if stop.conditions else name

@@ -116,7 +116,8 @@ def _tables(walk: Matrix) -> Arrays:
     from hinsearch.measures.simrank.kernels import alias_table
 
     rows, arrivals = walk.rows, walk.transposed.rows
-    even = np.array_equal(*(reduce_rows(extreme, rows.values, rows.starts) for extreme in (np.minimum, np.maximum)))
+    greatest_step = reduce_rows(np.maximum, rows.values, rows.starts)
+    even = np.array_equal(rows.values, np.repeat(greatest_step, np.diff(rows.starts)))
     keep, aliases = (np.empty(0), np.empty(0, np.int32)) if even else alias_table(rows)
     greatest_arrival = reduce_rows(np.maximum, arrivals.values, arrivals.starts)
     return {"keep": keep, "aliases": aliases, "same_step": walk.squared_norms(), "greatest_arrival": greatest_arrival}
