@@ -78,6 +78,12 @@ def test_confidence_means_what_it_says_when_nodes_have_no_counterpart(kind, in_b
         assert said == pytest.approx(true, abs=0.15)
 
 
+def test_namesakes_without_counterparts_get_no_false_confidence_from_links():
+    problem, truth = population(2000, ["links", "name"], in_both=0.5, known=0.3)
+    said, true = reliability(align(problem, rounds=5), problem, truth, 0.5, 0.9)
+    assert said == pytest.approx(true, abs=0.15)
+
+
 def test_a_hub_that_links_to_everyone_does_no_harm():
     problem, truth = population(400, known=0.3)
 

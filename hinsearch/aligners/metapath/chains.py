@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from hinsearch.align.pairs import Pairs
 from hinsearch.align.scores import Floats
-from hinsearch.aligners.metapath.confidence import Calibration, Tally, scores_of
+from hinsearch.aligners.metapath.confidence import Calibration, Tally, labelled_share, scores_of
 from hinsearch.aligners.metapath.evidence import Comparison
 from hinsearch.aligners.metapath.ranker import Examples, Ranker, examples
 from hinsearch.aligners.metapath.sources import Sources
@@ -82,7 +82,7 @@ def _calibrate(chains: list[Chain], sources: Sources, ranker: Ranker) -> Calibra
     orphaned = Tally.pooled([chain.orphaned(sources, ranker) for chain in chains])
     left, right = (sum(size - len(chain.visible) for chain in chains) for size in chains[0].hidden.shape)
     hidden = sum(len(chain.hidden) for chain in chains)
-    return Calibration(tally, orphaned, hidden, (left, right))
+    return Calibration(tally, labelled_share(tally, orphaned, hidden, (left, right)))
 
 
 def _summary(chains: list[Chain], ranker: Ranker, calibration: Calibration) -> Learned:

@@ -1,21 +1,18 @@
 """From scores to the probability that a pair is one entity, also where many nodes have no counterpart.
 
-A hidden anchor always has a counterpart, so its own candidates would teach too much confidence. Two curves avoid that
-in different ways, and err differently, so their mean is used. For one, all candidates are examples, and the hidden
-anchors are a labelled sample of the true pairs among them:
+A hidden anchor always has a counterpart, so its own candidates would teach too much confidence. Instead, all
+candidates are examples, and the hidden anchors are a labelled sample of the true pairs among them:
 
     P(hidden anchor | scores) = labelled share · P(same entity | scores)
 
 Elkan and Noto, "Learning classifiers from only positive and unlabeled data", KDD 2008.
-
-For the other, the hidden anchors are scored again as orphans, and stand in for the nodes that have no counterpart.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, log_expit, logit
+from scipy.special import expit, logit
 
 from hinsearch.align.pairs import Pairs
 from hinsearch.align.scores import Floats
@@ -60,21 +57,14 @@ class Tally:
 
 
 class Calibration:
-    def __init__(self, tally: Tally, orphaned: Tally, hidden: int, open_nodes: tuple[int, int]) -> None:
-        labelled = labelled_share(tally, orphaned, hidden, open_nodes)
-        orphans_each = max(np.mean(open_nodes) * labelled / hidden - 1, 0)
-        from_all = _fit(tally.scores, tally.hidden, tally.pairs - tally.hidden, labelled)
-        from_orphans = _fit(
-            np.hstack([tally.scores, orphaned.scores]),
-            np.r_[tally.hidden, orphaned.hidden],
-            np.r_[tally.touching - tally.hidden, orphans_each * orphaned.touching],
-            labelled=1,
-        )
-        self._curve = (from_all + from_orphans) / 2
+    def __init__(self, tally: Tally, labelled: float) -> None:
+        slopes = 2 * (len(KNOTS) - 1)
+        start, bounds = [0.0] + [USUAL_SLOPE] * slopes, [(-30.0, 30.0)] + [SLOPES] * slopes
+        self._curve = minimize(_surprise, start, (tally, labelled), bounds=bounds).x
 
     def confidence(self, pairs: Pairs, scores: Floats) -> Floats:
         """Probabilities, of which no node's add up to more than 1."""
-        chances = expit(np.maximum(_log_odds(self._curve, scores), -80)).astype(np.float32)
+        chances = _chances(self._curve, scores).astype(np.float32)
         left, right = (np.maximum(total, 1) for total in pairs.sums(chances))
         return chances / np.maximum(left[pairs.rows], right[pairs.columns])
 
@@ -101,24 +91,16 @@ def labelled_share(tally: Tally, orphaned: Tally, hidden: int, open_nodes: tuple
     return float(np.clip(labelled / true, hidden / min(open_nodes), 0.99))
 
 
-def _log_odds(curve: Floats, scores: Floats) -> Floats:
+def _chances(curve: Floats, scores: Floats) -> Floats:
     log_odds = np.full(scores.shape[1], curve[0])
     for score, slopes in zip(scores, curve[1:].reshape(2, -1), strict=True):
         heights = np.r_[0, np.cumsum(slopes * np.diff(KNOTS))]
         log_odds += np.interp(score, KNOTS, heights - np.interp(0, KNOTS, heights))
-    return log_odds
+    return expit(np.maximum(log_odds, -80))
 
 
-def _fit(scores: Floats, true: Floats, others: Floats, labelled: float) -> Floats:
-    """The curve for counts of pairs known to be true and of the others, where a share of the true pairs is known."""
-    slopes, seen = 2 * (len(KNOTS) - 1), true + others > 0
-    start, bounds = [0.0] + [USUAL_SLOPE] * slopes, [(-30.0, 30.0)] + [SLOPES] * slopes
-    return minimize(_surprise, start, (scores[:, seen], true[seen], others[seen], labelled), bounds=bounds).x
-
-
-def _surprise(curve: Floats, scores: Floats, true: Floats, others: Floats, labelled: float) -> float:
-    """The negative log-likelihood of the counts, with a pull towards plain curves."""
-    log_odds = _log_odds(curve, scores)
-    chances_otherwise = expit(-log_odds) + (1 - labelled) * expit(log_odds)
-    likelihood = true @ log_expit(log_odds) + others @ np.log(chances_otherwise)
+def _surprise(curve: Floats, tally: Tally, labelled: float) -> float:
+    """The negative log-likelihood of which pairs are hidden anchors, with a pull towards plain curves."""
+    chances = labelled * _chances(curve, tally.scores)
+    likelihood = tally.hidden @ np.log(chances) + (tally.pairs - tally.hidden) @ np.log1p(-chances)
     return float(PENALTY * np.sum((curve[1:] - USUAL_SLOPE) ** 2) + 0.1 * curve[0] ** 2 - likelihood)
