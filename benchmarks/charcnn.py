@@ -86,7 +86,9 @@ def alignment_rows(left: list[str], right: list[str], train: Nodes, test: Nodes)
     order = np.random.default_rng(SEED).permutation(len(right))
     truth = np.column_stack([np.arange(len(left)), np.argsort(order)])
     shuffled = [right[row] for row in order]
-    problem = Problem(*(Side(len(names), profile={"name": names}) for names in (left, shuffled)), truth[train])
+    problem = Problem(
+        Side(len(left), profile={"name": left}), Side(len(right), profile={"name": shuffled}), truth[train]
+    )
     vectoriser = ngram_vectoriser().fit(left + right)
     cosines = MatrixScores((vectoriser.transform(left) @ vectoriser.transform(shuffled).T).toarray())
     differing = [row for row in test if left[row].lower() != right[row].lower()]

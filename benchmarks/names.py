@@ -51,7 +51,7 @@ def usernames() -> Iterator[Row]:
     sides = [Side(len(names), profile={"name": names}) for names in (left, right)]
     vectoriser = ngram_vectoriser().fit(left + right)
     cosines = MatrixScores((vectoriser.transform(left) @ vectoriser.transform(right).T).toarray())
-    learned = [(align(Problem(*sides, truth[train])), test) for train, test in splits(people)]
+    learned = [(align(Problem(sides[0], sides[1], truth[train])), test) for train, test in splits(people)]
     for method, trials in ("metapath", learned), ("n-gram TF-IDF", [(cosines, test) for _, test in learned]):
         yield mean_row(f"{method}, all pairs", [(scores, truth[test]) for scores, test in trials])
         yield mean_row(f"{method}, handles differ", [(scores, truth[test[differs[test]]]) for scores, test in trials])
@@ -74,7 +74,9 @@ def checkins() -> Iterator[Row]:
     vectors = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
     cosines = MatrixScores((vectors[:size] @ vectors[size:].T).toarray())
     parts = splits(truth[:, 0])
-    yield mean_row("metapath", [(align(Problem(*sides, truth[train])), truth[test]) for train, test in parts])
+    yield mean_row(
+        "metapath", [(align(Problem(sides[0], sides[1], truth[train])), truth[test]) for train, test in parts]
+    )
     yield mean_row("TF-IDF", [(cosines, truth[test]) for _, test in parts])
 
 
