@@ -13,7 +13,7 @@ from benchmarks.speed.peers import Bibliography
 from benchmarks.timing import duration, timed
 
 HEADER = ["Path", "Authors", "Threads", "hinsearch", "sparse_dot_topn", "Peer / hinsearch"]
-SOURCES = {"APVPA": 40_000, "APTPA": 6_000}
+SOURCES = {"APVPA": 40_000, "APTPA": 4_000}
 K = 10
 
 

@@ -11,7 +11,10 @@ from benchmarks.speed.peers import HALVES, Bibliography, DuckDb, GraphBlas, Scip
 from benchmarks.timing import duration, timed
 
 HEADER = ["Graph", "Measure", "Path", "Authors", "hinsearch", "scipy", "GraphBLAS", "DuckDB", "Best peer / hinsearch"]
-QUERIES = {"typical": 200, "prolific": 30}
+QUERIES = {"typical": 300, "prolific": 40}
+WARM_UP = 10
+# DuckDB is so much slower that it gets only a sample of the queries.
+DUCKDB_EVERY = 10
 K = 10
 
 
@@ -24,20 +27,23 @@ def rows(label: str, store: Path, seed: int, ratios: dict[tuple[str, ...], float
             factors = graph.factors(path, measure)
             peers = [peer(graph, *factors) for peer in (Scipy, GraphBlas, DuckDb)]
             for kind, count in QUERIES.items():
-                authors = graph.authors(kind, 2 * count, seed).tolist()
+                authors = graph.authors(kind, WARM_UP + count, seed).tolist()
                 nodes = [f"author:{graph.ids[author]}" for author in authors]
-                runs = [[timed(ours.similar, node, path, measure=measure, k=K) for node in nodes]]
-                runs += [[timed(peer.top, author, K) for author in authors] for peer in peers]
-                for (_, ranking), *others in zip(*runs, strict=True):
-                    for _, ranked in others:
-                        np.testing.assert_allclose([hit.score for hit in ranking], [s for _, s in ranked], rtol=1e-9)
-                        _assert_same_names(ranking, ranked)
-                means = [np.mean([seconds for seconds, _ in run[count:]]) for run in runs]
+                our_times, rankings = zip(
+                    *(timed(ours.similar, n, path, measure=measure, k=K) for n in nodes), strict=True
+                )
+                means = [np.mean(our_times[WARM_UP:])]
+                for peer, every in zip(peers, (1, 1, DUCKDB_EVERY), strict=True):
+                    times, results = zip(*(timed(peer.top, author, K) for author in authors[::every]), strict=True)
+                    means.append(np.mean(times[WARM_UP // every :]))
+                    for ranking, ranked in zip(rankings[::every], results, strict=True):
+                        _assert_equal(ranking, ranked)
                 ratio = ratios[label, measure, path, kind] = min(means[1:]) / means[0]
                 yield [label, measure, path, kind, *map(duration, means), f"{ratio:.1f}×"]
 
 
-def _assert_same_names(ranking: hinsearch.Ranking, ranked: list[tuple[str, float]]) -> None:
+def _assert_equal(ranking: hinsearch.Ranking, ranked: list[tuple[str, float]]) -> None:
     """Nodes that tie with the last may differ: the peers do not order ties."""
+    np.testing.assert_allclose([hit.score for hit in ranking], [score for _, score in ranked], rtol=1e-9)
     clear = [hit.name for hit in ranking if hit.score > ranking[-1].score * (1 + 1e-9)]
     assert set(clear) == {name for name, _ in ranked[: len(clear)]}
