@@ -72,7 +72,8 @@ class Searching(GraphBase):
             raise QueryError("--predictor and --max-steps are for guided queries. Give an example with --like.")
         else:
             plan = plan_for(network, query.type, paths, to, measure, settings)
-        left_out += [resolve(network, other, plan.target) for other in several(exclude)]
+        if exclude is not None:
+            left_out += [resolve(network, other, plan.target) for other in several(exclude)]
         ranking = rank(network, plan, query, k, where, left_out)
         return _with_reasons(network, plan, query, ranking, settings) if why else ranking
 
@@ -101,7 +102,8 @@ def rank(network: Network, plan: Plan, query: Place, k: int, where: Conditions, 
     kind, label = plan.target, directory_of(network, plan.target).label
     excluded = {place.position for place in left_out if place.type == kind}
     found = best(plan.scorer, query.position, k, allowed_by(network, kind, where), excluded)
-    hits = [Hit(number, kind, *label(position), score) for number, (position, score) in enumerate(found, 1)]
+    # The constructor of a named tuple is several times slower.
+    hits = [tuple.__new__(Hit, (number, kind, *label(at), score)) for number, (at, score) in enumerate(found, 1)]
     notes = plan.notes if hits else [*plan.notes, _why_empty(network, plan, query)]
     return Ranking(node_at(network, query), plan.measure, plan.used, hits, notes)
 
@@ -116,11 +118,10 @@ def _with_reasons(network: Network, plan: Plan, query: Place, ranking: Ranking, 
 
 def _why_empty(network: Network, plan: Plan, query: Place) -> str:
     node = node_at(network, query)
+    if plan.routes and not any(len(route.first_step.rows.row(query.position).nodes) for route in plan.routes):
+        relations = " or ".join(dict.fromkeys(route.path.steps[0].relation.name for route in plan.routes))
+        return f"No results: {node} has no {relations} edge on which the path could start."
     if best(plan.scorer, query.position, 1, None, [query.position] * (query.type == plan.target)):
         return f"No results: every {plan.target} that is similar to {node} was filtered out or excluded."
-    first_steps = [route.path.steps[0] for route in plan.routes]
-    if first_steps and not any(len(network.step(step).rows.row(query.position).nodes) for step in first_steps):
-        relations = " or ".join(dict.fromkeys(step.relation.name for step in first_steps))
-        return f"No results: {node} has no {relations} edge on which the path could start."
     along = f" along {', '.join(use.path for use in plan.used)}" if plan.used else ""
     return f"No results: no other {plan.target} has a score above zero with {node}{along}."

@@ -25,16 +25,12 @@ def fold(text: str) -> str:
     return " ".join(text.lower().split())
 
 
-def _hash(text: str) -> int:
-    return crc32(text.encode(errors="replace"))
-
-
 class Directory:
     def __init__(self, network: Network, kind: str) -> None:
         arrays = network.cache.arrays(digest("directory", network.node_version(kind)), lambda: _build(network, kind))
         # Memory views give Python integers several times faster than arrays do.
-        self._views = {name: array.data for name, array in arrays.items()}
-        self._text, self._starts = self._views["text"], self._views["starts"]
+        self._text, self._starts = arrays["text"].data, arrays["starts"].data
+        self._tables = {key: (arrays[f"{key} hashes"].data, arrays[f"{key} positions"].data) for key in ("id", "name")}
         # Each node's id and then its name, as UTF-8, and where each of them starts.
         self.buffers = arrays["text"], arrays["starts"]
 
@@ -52,21 +48,24 @@ class Directory:
         return map(self.label, range(len(self)))
 
     def with_id(self, node_id: str) -> list[int]:
-        return [position for position in self._hashed("id", node_id) if self.label(position)[0] == node_id]
+        text, starts, wanted = self._text, self._starts, node_id.encode(errors="replace")
+        return [at for at in self._hashed("id", wanted) if text[starts[2 * at] : starts[2 * at + 1]] == wanted]
 
     def with_name(self, name: str) -> tuple[list[int], list[int]]:
         """The nodes with exactly this name, and those with it in any case and with any accents."""
         folded = fold(name)
-        names = [(position, self.label(position)[1]) for position in self._hashed("name", folded)]
+        names = [
+            (position, self.label(position)[1]) for position in self._hashed("name", folded.encode(errors="replace"))
+        ]
         exact = [position for position, found in names if found == name]
         return exact, exact or [position for position, found in names if fold(found) == folded]
 
-    def _hashed(self, column: str, text: str) -> list[int]:
-        hashes, wanted = self._views[f"{column} hashes"], _hash(text)
+    def _hashed(self, column: str, text: bytes) -> list[int]:
+        (hashes, positions), wanted = self._tables[column], crc32(text)
         first = end = bisect_left(hashes, wanted)
         while end < len(hashes) and hashes[end] == wanted:
             end += 1
-        return self._views[f"{column} positions"][first:end].tolist()
+        return positions[first:end].tolist()
 
 
 def directory_of(network: Network, kind: str) -> Directory:
@@ -94,4 +93,4 @@ def _build(network: Network, kind: str) -> Arrays:
 
 
 def _hashes(texts: Iterable[str]) -> np.ndarray:
-    return np.fromiter(map(_hash, texts), np.uint32)
+    return np.fromiter(map(crc32, map(str.encode, texts)), np.uint32)

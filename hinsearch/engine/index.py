@@ -16,7 +16,7 @@ from hinsearch.engine.sparse import Floats, Integers, Mask, reduce_rows
 from hinsearch.progress import working
 
 BLOCK_GROUPS = 16384
-BLOCK_ENTRIES = 2**20
+LEAST_BLOCK_ENTRIES, BLOCK_ENTRIES = 2**11, 2**20
 LEAST_BLOCKS = 8
 LENGTH_CLASS_RATIO = 3
 
@@ -46,7 +46,7 @@ class Index(NamedTuple):
 
 
 def index_of(targets: Matrix, normaliser: Normaliser) -> Index:
-    key = digest("index", BLOCK_GROUPS, BLOCK_ENTRIES, LEAST_BLOCKS, normaliser.name, targets.key)
+    key = digest("index", BLOCK_GROUPS, normaliser.name, targets.key)
     return Index(**targets.cache.arrays(key, lambda: _build(targets, normaliser)))
 
 
@@ -98,7 +98,7 @@ def _sort_into_groups(rows: Any, likeness: NDArray[Any]) -> tuple[Int32s, Mask]:
 
 def _cut_into_blocks(row_starts: Integers) -> Int32s:
     groups = len(row_starts) - 1
-    entries = max(BLOCK_GROUPS, min(BLOCK_ENTRIES, int(row_starts[-1]) // LEAST_BLOCKS))
+    entries = max(LEAST_BLOCK_ENTRIES, min(BLOCK_ENTRIES, int(row_starts[-1]) // LEAST_BLOCKS))
     starts = [0]
     while starts[-1] < groups:
         first = starts[-1]

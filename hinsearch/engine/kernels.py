@@ -4,6 +4,7 @@ Indices are cast to unsigned in the inner loops, which spares numba its check fo
 """
 
 import heapq
+import threading
 
 import numpy as np
 
@@ -16,25 +17,39 @@ from hinsearch.jit import kernel, prefetch
 Heap = list[tuple[float, int]]
 
 SAFE_MARGIN = order.SAFE_MARGIN
-SCAN_WIDTH = 64
-# A block with fewer entries than its size over this is read by its entries, and any other from end to end.
-SPARSE_BLOCK = 6
-LOOK_AHEAD = 4
+# A block with fewer entries than its size over this is cleared by its entries, and any other from end to end.
+SPARSE_BLOCK = 5
+LOOK_AHEAD = 6
 PREFETCHED_ENTRIES = 128
 
 rounded = kernel(order.rounded)
 unsigned = np.uint64
 
 
+class Scratch(threading.local):
+    """Each thread's room for one block. A search leaves the sums at zero."""
+
+    def __init__(self) -> None:
+        self.sums, self.found = np.zeros(BLOCK_GROUPS), np.empty(BLOCK_GROUPS, np.int32)
+
+
+scratch = Scratch()
+
+
 @kernel
 def search(
-    index: Index, queries: Rows, source_terms: Floats, sources: Integers, k: int, allowed: Mask
+    index: Index,
+    queries: Rows,
+    source_terms: Floats,
+    sources: Integers,
+    k: int,
+    allowed: Mask,
+    sums: Floats,
+    found: Int32s,
 ) -> tuple[Integers, Integers, Floats]:
     """The k best targets of each source. An empty `allowed` allows all."""
     counts = np.empty(len(sources), np.int64)
     nodes, scores = np.empty(len(sources) * k, np.int64), np.empty(len(sources) * k)
-    room = min(BLOCK_GROUPS, len(index.terms)) + SCAN_WIDTH
-    sums, found = np.zeros(room), np.empty(room, np.int32)
     filled = 0
     for place, source in enumerate(sources):
         first, end = queries.starts[source], queries.starts[source + 1]
@@ -62,15 +77,14 @@ def _search_one(
     heapq.heapify(blocks)
     while blocks and -blocks[0][0] >= floor:
         block = heapq.heappop(blocks)[1]
+        following = blocks[0][1] if blocks else block
+        for place in range(starts[following], min(starts[following + 1], starts[following] + LOOK_AHEAD)):
+            _fetch(segments[place, 0], segments[place, 1], offsets, values)
         own, own_weights = segments[starts[block] : starts[block + 1]], segment_weights[starts[block] :]
-        entries = _accumulate(own, own_weights, offsets, values, sums)
-        size, least_sum = block_starts[block + 1] - block_starts[block], floor * (term + least_terms[block])
-        if entries * SPARSE_BLOCK < size:
-            count = _sift_entries(own, offsets, sums, least_sum, found)
-        else:
-            count = _sift_block(size, sums, least_sum, found)
+        count = _accumulate(own, own_weights, offsets, values, floor * (term + least_terms[block]), sums, found)
         if count:
             floor = _offer(index, block_starts[block], found[:count], sums, term, heap, k, allowed, floor)
+        _clear(own, offsets, sums[: block_starts[block + 1] - block_starts[block]])
     return heap
 
 
@@ -79,6 +93,11 @@ def _segments_by_block(index: Index, features: Int32s, weights: Floats) -> tuple
     """The entry ranges and weights of the query's segments, sorted by block, and a bound on each block's dots."""
     bounds = np.zeros(len(index.least_terms))
     starts = np.zeros(len(bounds) + 2, np.int64)
+    for feature in features:
+        for ahead in range(index.feature_starts[feature], index.feature_starts[feature + 1], 8):
+            prefetch(index.greatest_values, ahead)
+            prefetch(index.segment_blocks, ahead)
+            prefetch(index.segment_starts, ahead)
     for place, feature in enumerate(features):
         for segment in range(unsigned(index.feature_starts[feature]), unsigned(index.feature_starts[feature + 1])):
             block = unsigned(index.segment_blocks[segment])
@@ -114,54 +133,45 @@ def _tighten(bounds: Floats, index: Index, weights: Floats, term: float) -> None
 
 
 @kernel
-def _accumulate(segments: Int32s, weights: Floats, offsets: Offsets, values: Floats, sums: Floats) -> int:
-    """Add up a block's dot products, and return the number of entries."""
-    entries = 0
-    for place in range(-LOOK_AHEAD, len(segments)):
-        # Segments are short and far apart, so the processor cannot foresee them. A cache line holds 8 or 32 items.
-        if place + LOOK_AHEAD < len(segments):
-            first, end = segments[place + LOOK_AHEAD, 0], segments[place + LOOK_AHEAD, 1]
-            for ahead in range(first, min(end + 7, first + PREFETCHED_ENTRIES), 8):
-                prefetch(values, ahead)
-            for ahead in range(first, min(end + 31, first + PREFETCHED_ENTRIES), 32):
-                prefetch(offsets, ahead)
-        if place >= 0:
-            first, end, weight = segments[place, 0], segments[place, 1], weights[place]
-            entries += end - first
-            for entry in range(unsigned(first), unsigned(end)):
-                sums[offsets[entry]] += weight * values[entry]
-    return entries
+def _fetch(first: int, end: int, offsets: Offsets, values: Floats) -> None:
+    """Segments are short and far apart, so the processor cannot foresee them. A cache line holds 8 or 32 items."""
+    for entry in range(first, min(end + 7, first + PREFETCHED_ENTRIES), 8):
+        prefetch(values, entry)
+    for entry in range(first, min(end + 31, first + PREFETCHED_ENTRIES), 32):
+        prefetch(offsets, entry)
 
 
 @kernel
-def _sift_entries(segments: Int32s, offsets: Offsets, sums: Floats, least_sum: float, found: Int32s) -> int:
-    """List the groups whose sums pass `least_sum`, and clear the others. A listed sum is negated, to be listed once."""
+def _accumulate(
+    segments: Int32s, weights: Floats, offsets: Offsets, values: Floats, least_sum: float, sums: Floats, found: Int32s
+) -> int:
+    """Add up a block's dot products, and list the groups that pass `least_sum`. A sum only grows, so it passes once."""
     count = 0
     for place in range(len(segments)):
+        if place + LOOK_AHEAD < len(segments):
+            _fetch(segments[place + LOOK_AHEAD, 0], segments[place + LOOK_AHEAD, 1], offsets, values)
+        weight = weights[place]
         for entry in range(unsigned(segments[place, 0]), unsigned(segments[place, 1])):
             offset = offsets[entry]
-            total = sums[offset]
-            found[unsigned(count)] = offset
-            count += total > least_sum
-            sums[offset] = -total if total > least_sum else min(total, 0.0)
+            before = sums[offset]
+            after = sums[offset] = before + weight * values[entry]
+            if after > least_sum and before <= least_sum:
+                found[unsigned(count)] = offset
+                count += 1
     return count
 
 
 @kernel
-def _sift_block(size: int, sums: Floats, least_sum: float, found: Int32s) -> int:
-    """The same, for a block in which many groups have a sum. The inner loops become vector instructions."""
-    count = 0
-    for start in range(0, size, SCAN_WIDTH):
-        passing = 0
-        for lane in range(SCAN_WIDTH):
-            total = sums[unsigned(start + lane)]
-            passing += total > least_sum
-            sums[unsigned(start + lane)] = -total if total > least_sum else 0.0
-        if passing:
-            for place in range(start, start + SCAN_WIDTH):
-                found[unsigned(count)] = place
-                count += sums[unsigned(place)] < 0
-    return count
+def _clear(segments: Int32s, offsets: Offsets, sums: Floats) -> None:
+    entries = 0
+    for place in range(len(segments)):
+        entries += segments[place, 1] - segments[place, 0]
+    if entries * SPARSE_BLOCK > len(sums):
+        sums.fill(0.0)
+        return
+    for place in range(len(segments)):
+        for entry in range(unsigned(segments[place, 0]), unsigned(segments[place, 1])):
+            sums[offsets[entry]] = 0.0
 
 
 @kernel
@@ -170,9 +180,11 @@ def _offer(
 ) -> float:
     """Offer the listed groups' nodes to the heap. Returns the new floor, under which no score matters."""
     terms, member_starts, members = index.terms, index.member_starts, index.members
+    for offset in found[:PREFETCHED_ENTRIES]:
+        prefetch(terms, first + offset)
+        prefetch(member_starts, first + offset)
     for offset in found:
-        group, dot = unsigned(first + offset), -sums[unsigned(offset)]
-        sums[unsigned(offset)] = 0.0
+        group, dot = unsigned(first + offset), sums[unsigned(offset)]
         if dot < floor * (term + terms[group]):
             continue
         score = rounded(dot / (term + terms[group]))

@@ -133,4 +133,6 @@ class PruningScorer(IndexScorer):
 
     def top_of_each(self, sources: Integers, k: int, allowed: Mask | None = None) -> Top:
         k, allowed = min(k, len(self.index.members)), ALLOW_ALL if allowed is None else allowed
-        return Top(*_kernels().search(self.index, self.sources, self.source_terms, sources, k, allowed))
+        kernels = _kernels()
+        room = kernels.scratch.sums, kernels.scratch.found
+        return Top._make(kernels.search(self.index, self.sources, self.source_terms, sources, k, allowed, *room))

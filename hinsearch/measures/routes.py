@@ -5,6 +5,7 @@ from itertools import islice
 
 from hinsearch import plugins
 from hinsearch.engine import chains
+from hinsearch.engine.matrix import Matrix
 from hinsearch.engine.network import Network
 from hinsearch.engine.scorer import Scorer
 from hinsearch.errors import QueryError
@@ -25,6 +26,7 @@ class Route:
     spelling: str
     measure: str
     scorer: Scorer
+    first_step: Matrix
 
 
 def measure_named(name: str) -> Measure:
@@ -59,7 +61,9 @@ def suits(measure: str | None, path: Metapath) -> bool:
 def route(network: Network, path: Metapath, measure: str | None, settings: Settings) -> Route:
     def build() -> Route:
         name, chosen = checked_measure(network, path, measure)
-        return Route(path, spell(path, network.schema), name, chosen.along(network, path, settings))
+        return Route(
+            path, spell(path, network.schema), name, chosen.along(network, path, settings), network.step(path.steps[0])
+        )
 
     return network.memo.get(("route", path, _measure_name(path, measure), settings), build)
 
