@@ -1,5 +1,6 @@
 """Clocks, and Markdown tables of what they read."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -9,9 +10,14 @@ from typing import Any
 
 
 def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = work(*arguments, **options)
-    return time.perf_counter() - start, result
+    """As in timeit, without garbage collection, whose pauses follow the benchmark's own objects."""
+    gc.disable()
+    try:
+        start = time.perf_counter()
+        result = work(*arguments, **options)
+        return time.perf_counter() - start, result
+    finally:
+        gc.enable()
 
 
 # A child's peak memory starts from its parent's, so a small process starts the measured one.

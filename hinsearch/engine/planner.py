@@ -15,7 +15,7 @@ from hinsearch.engine.factors import Factors, Normaliser
 from hinsearch.engine.index import Index, index_of
 from hinsearch.engine.order import Top
 from hinsearch.engine.scorer import Scorer
-from hinsearch.engine.sparse import Floats, Integers, Mask, Rows, Vector, spans
+from hinsearch.engine.sparse import Floats, Integers, Mask, Rows, Vector, children
 
 ALLOW_ALL = np.frombuffer(b"", bool)
 
@@ -99,23 +99,18 @@ class IndexScorer(Scorer):
 
     def scores(self, source: int) -> Vector:
         index, query = self.index, self.sources.row(source)
-        segments, per_feature = _children(index.feature_starts, query.nodes)
-        entries, per_segment = _children(index.segment_starts, segments)
+        segments, per_feature = children(index.feature_starts, query.nodes)
+        entries, per_segment = children(index.segment_starts, segments)
         groups = np.repeat(index.block_starts[index.segment_blocks[segments]], per_segment) + index.offsets[entries]
         weights = np.repeat(np.repeat(query.values, per_feature), per_segment)
         dots = Vector.summed(groups, weights * index.values[entries], len(index.terms))
-        members, per_group = _children(index.member_starts, dots.nodes)
+        members, per_group = children(index.member_starts, dots.nodes)
         scores = np.repeat(dots.values / (self.source_terms[source] + index.terms[dots.nodes]), per_group)
         return Vector.summed(index.members[members], scores, self.targets.height)
 
     def at(self, source: int, targets: Integers) -> Floats:
         query = self.sources.row(source)
         return self.normaliser.scores(self.targets.dots(targets, query), query.values, self.target_squares[targets])
-
-
-def _children(starts: Integers, parents: Integers) -> tuple[Integers, Integers]:
-    lengths = starts[parents + 1] - starts[parents]
-    return spans(starts[parents], lengths), lengths
 
 
 @cache

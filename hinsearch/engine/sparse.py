@@ -52,7 +52,8 @@ class Vector(NamedTuple):
         return np.where(self.nodes[places] == nodes, self.values[places], 0.0)
 
     def where(self, keep: Mask) -> "Vector":
-        return Vector(self.nodes[keep], self.values[keep])
+        kept = np.flatnonzero(keep)
+        return Vector(self.nodes[kept], self.values[kept])
 
 
 class Rows(NamedTuple):
@@ -81,22 +82,22 @@ class Rows(NamedTuple):
 
     def spread(self, vector: Vector) -> Vector:
         """The product of `vector` and this matrix, in time that follows the rows that it touches."""
-        starts = self.starts[vector.nodes]
-        lengths = self.starts[vector.nodes + 1] - starts
-        touched = int(lengths.sum())
         # Both ways add in the same order, and so give the same bits.
-        if touched > ALWAYS_COMPILED_ENTRIES or (touched * 32 > self.width and "numba" in sys.modules):
+        if self._worth_compiling(vector.nodes):
             from hinsearch.engine.kernels import spread
 
             return Vector(*spread(self, vector.nodes.astype(np.int64, copy=False), vector.values, np.zeros(self.width)))
-        entries = spans(starts, lengths)
+        entries, lengths = children(self.starts, vector.nodes)
         products = self.values[entries] * np.repeat(vector.values, lengths)
         return Vector.summed(self.columns[entries], products, self.width)
 
+    def _worth_compiling(self, nodes: Integers) -> bool:
+        enough = self.width / 32 if "numba" in sys.modules else ALWAYS_COMPILED_ENTRIES
+        return len(nodes) > enough or (self.starts[nodes + 1] - self.starts[nodes]).sum() > enough
+
     def dots(self, nodes: Integers, vector: Vector) -> Floats:
         """The dot product of `vector` with the row of each of `nodes`."""
-        lengths = self.starts[nodes + 1] - self.starts[nodes]
-        entries = spans(self.starts[nodes], lengths)
+        entries, lengths = children(self.starts, nodes)
         columns = self.columns[entries]
         others = vector.dense(self.width)[columns] if len(columns) * 100 > self.width else vector.at(columns)
         products = self.values[entries] * others
@@ -107,6 +108,13 @@ def spans(starts: Integers, lengths: Integers) -> Integers:
     """All the integers of some ranges, one range after another."""
     ends = np.cumsum(lengths)
     return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)
+
+
+def children(starts: Integers, parents: Integers) -> tuple[Integers, Integers]:
+    """The places of the entries of some rows, and how many each row has."""
+    firsts = starts[parents]
+    lengths = starts[parents + 1] - firsts
+    return spans(firsts, lengths), lengths
 
 
 def reduce_rows(operation: np.ufunc, values: NDArray[Any], starts: Integers) -> NDArray[Any]:

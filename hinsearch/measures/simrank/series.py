@@ -15,7 +15,7 @@ from hinsearch.engine.walk_graph import WalkGraph
 from hinsearch.measures.simrank.correction import DECAY, Correction, correction_of
 
 # The series' share of the tolerance grows with the graph: its steps cost more then, and the walks for D no more.
-LEAST_SERIES_SHARE, MOST_SERIES_SHARE, HALF_SHARE_ENTRIES = 0.06, 0.6, 4e7
+LEAST_SERIES_SHARE, MOST_SERIES_SHARE, HALF_SHARE_ENTRIES = 0.06, 0.8, 2.5e7
 # On a graph this small, more digits cost nothing.
 TINY_GRAPH, TINY_TOLERANCE = 200, 1e-7
 MOST_BOUND_STEPS = 12
