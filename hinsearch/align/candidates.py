@@ -13,8 +13,8 @@ from hinsearch.align.methods import Method
 from hinsearch.align.problem import Problem
 from hinsearch.align.scores import ExplainedScores, Floats, MatrixScores, Nodes, Scores
 from hinsearch.align.top import sparse_form, top
-from hinsearch.bulk.job import PAIR, Pairs
-from hinsearch.engine.sparse import spans
+from hinsearch.bulk.job import Pairs, first_pairs
+from hinsearch.engine.order import Top
 from hinsearch.progress import working
 
 BYTES_PER_CANDIDATE = 150
@@ -118,10 +118,7 @@ def ranked(weights: sparse.csr_array, k: int) -> Pairs:
     """The `k` best entries of each row, in order. Equal weights come in the order of their nodes in the store."""
     entries = weights.tocoo()
     order, counts = np.lexsort((entries.col, -entries.data, entries.row)), np.diff(weights.indptr)
-    pairs = np.empty(len(order), PAIR)
-    pairs["source"], pairs["target"], pairs["score"] = entries.row[order], entries.col[order], entries.data[order]
-    pairs["rank"] = spans(np.ones_like(counts), counts)
-    return pairs[pairs["rank"] <= k]
+    return first_pairs(np.arange(len(counts)), Top(counts, entries.col[order], entries.data[order]), k)
 
 
 def _as_weights(scores: Floats) -> Floats:

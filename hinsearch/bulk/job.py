@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hinsearch.engine.order import Top
 from hinsearch.engine.scorer import Scorer
 from hinsearch.engine.sparse import Integers, Mask, spans
 
@@ -37,11 +38,12 @@ class Job:
         owners = np.repeat(np.arange(len(sources)), top.counts)
         others = np.flatnonzero((top.nodes != sources[owners]) | (not self.same_type))
         counts = np.bincount(owners[others], minlength=len(sources))
-        pairs = np.empty(len(others), PAIR)
-        pairs["source"], pairs["target"], pairs["score"] = (
-            sources[owners[others]],
-            top.nodes[others],
-            top.scores[others],
-        )
-        pairs["rank"] = spans(np.ones_like(counts), counts)
-        return pairs[pairs["rank"] <= self.k]
+        return first_pairs(sources, Top(counts, top.nodes[others], top.scores[others]), self.k)
+
+
+def first_pairs(sources: Integers, top: Top, k: int) -> Pairs:
+    """Each source with its first k targets, ranked from 1."""
+    pairs = np.empty(len(top.nodes), PAIR)
+    pairs["source"], pairs["target"], pairs["score"] = np.repeat(sources, top.counts), top.nodes, top.scores
+    pairs["rank"] = spans(np.ones_like(top.counts), top.counts)
+    return pairs[pairs["rank"] <= k]

@@ -13,7 +13,7 @@ from hinsearch.engine.chains import Chain, backwards
 from hinsearch.engine.factors import Factors
 from hinsearch.engine.network import Network
 from hinsearch.engine.order import rounded
-from hinsearch.engine.sparse import Floats, Integers, Rows, Vector, spans
+from hinsearch.engine.sparse import Floats, Integers, Rows, Vector, children
 from hinsearch.measures.base import PathMeasure, Settings
 from hinsearch.measures.count import Count
 from hinsearch.measures.routes import checked_measure, route
@@ -96,8 +96,7 @@ def _layers(node: int, chain: Chain) -> list[Layer]:
 
 
 def _next_layer(last: Layer, rows: Rows) -> Layer:
-    lengths = rows.starts[last.nodes + 1] - rows.starts[last.nodes]
-    entries = spans(rows.starts[last.nodes], lengths)
+    entries, lengths = children(rows.starts, last.nodes)
     starts, columns, weights = np.repeat(np.arange(len(lengths)), lengths), rows.columns[entries], rows.values[entries]
     nodes, counts = Vector.summed(columns, last.counts[starts], rows.width)
     ends = np.searchsorted(nodes, columns)

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import networkx as nx
 import numpy as np
 import pytest
 from scipy import sparse
@@ -107,6 +108,16 @@ def test_anchors_that_teach_nothing_give_low_confidence_and_say_so():
     scores = align(replace(problem, right=unrelated.right))
     guesses = np.delete(scores.matrix.toarray(), problem.anchors[:, 0], axis=0)
     assert guesses.max() < 0.2
+    assert "taught next to nothing" in scores.notes[0]
+
+
+def test_where_links_teach_nothing_nodes_as_prominent_as_the_anchors_are_guessed():
+    # Unrelated stars, whose centres are the true pairs.
+    stars = sparse.block_diag([nx.to_scipy_sparse_array(nx.star_graph(8), dtype=float)] * 60, format="csr")
+    side, centres = Side(540, [Link("knows", sparse.csr_array(stars), directed=False)]), np.arange(0, 540, 9)
+    truth = np.column_stack([centres, np.random.default_rng(0).permutation(centres)])
+    scores = align(Problem(side, side, truth[:40]), rounds=2)
+    assert ranking_metrics(scores, truth[40:])["hits@30"] == 1
     assert "taught next to nothing" in scores.notes[0]
 
 

@@ -12,6 +12,7 @@ from hinsearch.align.scores import ExplainedScores, Floats, PairScorer
 from hinsearch.aligners.metapath.chains import Learned, learn
 from hinsearch.aligners.metapath.confidence import scores_of
 from hinsearch.aligners.metapath.evidence import Comparison
+from hinsearch.aligners.metapath.prominence import prominent_pairs
 from hinsearch.aligners.metapath.ranker import Ranker
 from hinsearch.aligners.metapath.seeds import with_seeds
 from hinsearch.aligners.metapath.sources import Sources
@@ -67,6 +68,8 @@ def align_with(
     learned = learn(sources, anchors, rounds if sources.networks else ROUNDS_WITHOUT_LINKS, random)
     with working("Scoring candidates"):
         confidence, evidence = _score(sources, learned, known, candidates)
+    if learned.recovered < LEAST_RECOVERED and sources.networks:
+        confidence = confidence.maximum(prominent_pairs(problem, anchors, candidates))
     return ExplainedScores(confidence, evidence, _notes(len(known), len(anchors), learned.recovered))
 
 
