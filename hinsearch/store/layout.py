@@ -55,7 +55,7 @@ def connect(path: Path) -> sqlite3.Connection:
     with store_errors(path):
         # Not mode=ro: a reader must be able to roll back what a killed writer left. A read-only file still opens.
         address = f"{path.resolve().as_uri()}?mode=rw"
-        connection = sqlite3.connect(address, LOCK_WAIT_SECONDS, uri=True, check_same_thread=False)
+        connection = sqlite3.connect(address, timeout=LOCK_WAIT_SECONDS, uri=True, check_same_thread=False)
         try:
             _check_format(connection, path)
         except BaseException:
