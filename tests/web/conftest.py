@@ -17,8 +17,8 @@ FORMULA = "=1+1"
 
 
 def missing(what):
-    """CI installs everything, so there a gap is a failure."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+    """.ci/run installs everything, so there a gap is a failure."""
+    (pytest.fail if os.environ.get("HINSEARCH_REQUIRE_BROWSER") else pytest.skip)(f"{what} is not installed")
 
 
 @contextmanager
