@@ -1,6 +1,7 @@
-"""Keep users' text from being taken for commands, in a terminal or a spreadsheet."""
+"""Users' text: made comparable, and kept from being taken for commands in a terminal or a spreadsheet."""
 
 import re
+import unicodedata
 
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # A signed number is no formula.
@@ -20,3 +21,7 @@ def for_spreadsheet(text: str) -> str:
 def reversibly_for_spreadsheet(text: str) -> str:
     """As `for_spreadsheet`, but such that taking off one leading apostrophe always gives the text back."""
     return f"'{text}" if text.startswith("'") else for_spreadsheet(text)
+
+
+def without_accents(text: str) -> str:
+    return "".join(sign for sign in unicodedata.normalize("NFKD", text) if not unicodedata.combining(sign))

@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 
 from hinsearch.align.factors import Factors, rarity_weighted
+from hinsearch.text import without_accents
 
 NGRAM_LENGTHS = (2, 4)
 # Long texts, such as biographies, are compared by their beginning, since the cost grows with the length.
@@ -21,7 +22,7 @@ def ngram_factors(left: Sequence[str], right: Sequence[str]) -> Factors:
 
 def words(text: str) -> list[str]:
     """The words of a text in any script, without case, accents or punctuation."""
-    letters = (char for char in unicodedata.normalize("NFKD", text[:LONGEST_TEXT]) if not unicodedata.combining(char))
+    letters = without_accents(text[:LONGEST_TEXT])
     return "".join(" " if unicodedata.category(char)[0] in "PZC" else char for char in letters).casefold().split()
 
 

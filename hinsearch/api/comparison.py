@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hinsearch.api.nodes import Place, node_at
+from hinsearch.api.nodes import Place, key_of, node_at
 from hinsearch.api.plans import parsed
 from hinsearch.api.results import Hit, Node, Table
 from hinsearch.api.searching import Searching
@@ -16,7 +16,7 @@ from hinsearch.evaluate.judgements import Judgements, Trial
 from hinsearch.evaluate.metrics import Metrics, mean_and_margin, measure
 from hinsearch.files import drafted
 from hinsearch.measures.base import GraphMeasure
-from hinsearch.measures.routes import candidate_paths, measure_named
+from hinsearch.measures.routes import candidate_paths, measure_named, suits
 from hinsearch.model.spelling import spell
 from hinsearch.progress import track
 
@@ -95,13 +95,10 @@ def systems_for(
     given = [parsed(network, path) for path in paths]
     every, notes = (given, []) if given else candidate_paths(network, judgements.source, judgements.target, None)
     for name in measures or [""]:
-        chosen = measure_named(name) if name else None
-        if isinstance(chosen, GraphMeasure) and not given:
+        if name and isinstance(measure_named(name), GraphMeasure) and not given:
             systems[name] = {"measure": name}
             continue
-        taken = [
-            spell(path, network.schema) for path in every if path.symmetric or not (chosen and chosen.symmetric_only)
-        ]
+        taken = [spell(path, network.schema) for path in every if suits(name, path)]
         systems |= {f"{name} {path}".strip(): {"path": path, "measure": name or None} for path in taken}
         if len(taken) > 1:
             systems[f"{name} equal mix".strip()] = {"path": taken, "measure": name or None}
@@ -153,7 +150,7 @@ def compare(
                 # What a user would do next, and no reason to drop a hard query for every system.
                 hits = searcher.through_ties(outcome.query, k, {"path": options["path"], **shared})
                 unguided.add(trial.query)
-            results = outcome.results[system] = [(f"{hit.type}:{hit.id}", hit.score) for hit in hits]
+            results = outcome.results[system] = [(key_of(hit), hit.score) for hit in hits]
             scores, grades = np.array([s for _, s in results]), np.array([truth.get(key, 0.0) for key, _ in results])
             outcome.metrics[system] = measure(scores, grades, trial.truth.values, k, gain)
         outcomes.append(outcome)

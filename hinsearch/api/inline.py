@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from hinsearch.api.base import several
-from hinsearch.api.nodes import node_at, resolve
+from hinsearch.api.nodes import key_of, node_at, resolve
 from hinsearch.engine.network import Network
 from hinsearch.errors import InputError, QueryError
 from hinsearch.model.schema import Relation
@@ -135,7 +135,7 @@ def _matching(network: Network, kind: str, column: str, texts: set[str]) -> list
 
 
 def _text(node: Any) -> str:
-    return f"{node.type}:{node.id}" if hasattr(node, "type") and hasattr(node, "id") else _id(node)
+    return key_of(node) or _id(node)
 
 
 def _id(value: Any) -> str:

@@ -41,9 +41,14 @@ def node_at(network: Network, place: Place) -> Node:
     return Node(place.type, *directory_of(network, place.type).label(place.position))
 
 
+def key_of(node: object) -> str:
+    """The `type:id` of a row of an earlier result. Empty for anything else."""
+    return f"{node.type}:{node.id}" if hasattr(node, "id") and hasattr(node, "type") else ""
+
+
 def resolve(network: Network, node: NodeName, preferred: str | None = None) -> Place:
     """The one node that is meant. A name is looked for among the `preferred` type first."""
-    text = f"{node.type}:{node.id}" if hasattr(node, "id") and hasattr(node, "type") else str(node)
+    text = key_of(node) or str(node)
     types = network.schema.types
     prefix, _, rest = text.partition(":")
     kind = network.schema.types_by_lower.get(prefix.lower()) if rest else None

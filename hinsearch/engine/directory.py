@@ -1,6 +1,5 @@
 """The ids and names of one type's nodes, laid out for lookups both ways without a call to SQLite."""
 
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -11,6 +10,7 @@ import numpy as np
 from hinsearch.engine.cache import Arrays, digest
 from hinsearch.engine.network import Network
 from hinsearch.progress import working
+from hinsearch.text import without_accents
 
 NODES_PER_READ = 200_000
 # Letters that Unicode does not split into a base and an accent.
@@ -20,8 +20,7 @@ PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ":
 def fold(text: str) -> str:
     """The text without case, accents or extra spaces."""
     if not text.isascii():
-        decomposed = unicodedata.normalize("NFKD", text.casefold())
-        text = "".join(sign for sign in decomposed if not unicodedata.combining(sign)).translate(PLAIN_LETTERS)
+        text = without_accents(text.casefold()).translate(PLAIN_LETTERS)
     return " ".join(text.lower().split())
 
 

@@ -1,13 +1,13 @@
 """Names as rows of character numbers."""
 
 import string
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hinsearch.errors import QueryError, unknown
+from hinsearch.text import without_accents
 
 LETTERS_AND_DIGITS = string.ascii_lowercase + string.digits
 SMALL_ALPHABET = LETTERS_AND_DIGITS + string.punctuation + " ’"
@@ -26,13 +26,9 @@ def character_numbers(names: Sequence[str], alphabet: int) -> NDArray[np.int64]:
     places = {character: place for place, character in enumerate(ALPHABETS[alphabet])}
     numbers = np.full((len(names), WIDTH), alphabet)
     for row, name in zip(numbers, names, strict=True):
-        characters = _without_accents(name)[:WIDTH]
+        characters = without_accents(name)[:WIDTH]
         row[: len(characters)] = [places[each] if each in places else _stand_in(each, places) for each in characters]
     return numbers
-
-
-def _without_accents(name: str) -> str:
-    return "".join(each for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each))
 
 
 def _stand_in(character: str, places: dict[str, int]) -> int:
