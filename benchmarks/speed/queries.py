@@ -1,8 +1,10 @@
 """Single queries through `graph.similar`, beside scipy, python-graphblas and DuckDB, on one thread."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
@@ -10,7 +12,10 @@ import hinsearch
 from benchmarks.speed.peers import HALVES, Bibliography, DuckDb, GraphBlas, Scipy
 from benchmarks.timing import duration, timed
 
-HEADER = ["Graph", "Measure", "Path", "Authors", "hinsearch", "scipy", "GraphBLAS", "DuckDB", "Best peer / hinsearch"]
+SIDES = ["hinsearch", "scipy", "GraphBLAS", "DuckDB"]
+HEADER = ["Graph", "Measure", "Path", "Authors", *SIDES, "Best peer / hinsearch", "Range"]
+# A machine's speed drifts, so the sides take turns.
+ROUNDS = 5
 QUERIES = {"typical": 300, "prolific": 40}
 WARM_UP = 10
 # DuckDB is so much slower that it gets only a sample of the queries.
@@ -19,27 +24,44 @@ K = 10
 
 
 def rows(label: str, store: Path, seed: int, ratios: dict[tuple[str, ...], float]) -> Iterator[list[str]]:
-    """Mean times of queries that none has seen before. Each side is first warmed on other authors."""
+    """The round with the median ratio, on authors that no side has seen. All are first warmed on other authors."""
     graph = Bibliography.read(store)
     paths = [path for path, relations in HALVES.items() if set(relations) <= set(graph.matrices)]
     with hinsearch.open(store) as ours:
         for measure, path in product(("pathsim", "hetesim", "pcrw"), paths):
             factors = graph.factors(path, measure)
             peers = [peer(graph, *factors) for peer in (Scipy, GraphBlas, DuckDb)]
+            search = partial(ours.similar, path=path, measure=measure, k=K)
             for kind, count in QUERIES.items():
-                authors = graph.authors(kind, WARM_UP + count, seed).tolist()
-                nodes = [f"author:{graph.ids[author]}" for author in authors]
-                our_times, rankings = zip(
-                    *(timed(ours.similar, n, path, measure=measure, k=K) for n in nodes), strict=True
-                )
-                means = [np.mean(our_times[WARM_UP:])]
-                for peer, every in zip(peers, (1, 1, DUCKDB_EVERY), strict=True):
-                    times, results = zip(*(timed(peer.top, author, K) for author in authors[::every]), strict=True)
-                    means.append(np.mean(times[WARM_UP // every :]))
-                    for ranking, ranked in zip(rankings[::every], results, strict=True):
-                        _assert_equal(ranking, ranked)
-                ratio = ratios[label, measure, path, kind] = min(means[1:]) / means[0]
-                yield [label, measure, path, kind, *map(duration, means), f"{ratio:.1f}×"]
+                authors = graph.authors(kind, WARM_UP + ROUNDS * count, seed)
+                _mean_times(graph, search, peers, authors[:WARM_UP].tolist())
+                shares = np.array_split(authors[WARM_UP:], ROUNDS)
+                rounds = sorted((_mean_times(graph, search, peers, share.tolist()) for share in shares), key=_ratio)
+                median = rounds[ROUNDS // 2]
+                ratio = ratios[label, measure, path, kind] = _ratio(median)
+                spread = f"{_ratio(rounds[0]):.1f} to {_ratio(rounds[-1]):.1f}"
+                yield [label, measure, path, kind, *map(duration, median), f"{ratio:.1f}×", spread]
+
+
+def _mean_times(
+    graph: Bibliography,
+    search: Callable[[str], hinsearch.Ranking],
+    peers: Sequence[Scipy | GraphBlas | DuckDb],
+    authors: list[int],
+) -> list[float]:
+    """One round: the mean time of each side, with equal results asserted."""
+    our_times, rankings = zip(*(timed(search, f"author:{graph.ids[author]}") for author in authors), strict=True)
+    means = [fmean(our_times)]
+    for peer, every in zip(peers, (1, 1, DUCKDB_EVERY), strict=True):
+        times, results = zip(*(timed(peer.top, author, K) for author in authors[::every]), strict=True)
+        means.append(fmean(times))
+        for ranking, ranked in zip(rankings[::every], results, strict=True):
+            _assert_equal(ranking, ranked)
+    return means
+
+
+def _ratio(means: list[float]) -> float:
+    return min(means[1:]) / means[0]
 
 
 def _assert_equal(ranking: hinsearch.Ranking, ranked: list[tuple[str, float]]) -> None:
