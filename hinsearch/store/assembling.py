@@ -149,8 +149,8 @@ class _Assembly:
             self.contents.notes.append(
                 f"Rows of {kind.name} with the same id differ in {', '.join(differing)}. Each node has the first value."
             )
-        unlisted = self.contents.unlisted_nodes[kind.name] = len(ids) - int(row_places.max(initial=-1)) - 1
-        if unlisted:
+        self.contents.listed_nodes[kind.name] = int(row_places.max(initial=-1)) + 1
+        if self.contents.listed_nodes[kind.name] < len(ids):
             self.contents.notes += lookalike_note(kind.name, ids)
 
     def _merge_edges(self, relation: Relation) -> None:

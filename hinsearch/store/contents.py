@@ -30,7 +30,7 @@ class Contents:
     nodes: dict[NodeType, pa.Table] = field(default_factory=dict)
     edges: dict[Relation, EdgeList] = field(default_factory=dict)
     # What was met on the way, by the name of the type or relation.
-    unlisted_nodes: dict[str, int] = field(default_factory=dict)
+    listed_nodes: dict[str, int] = field(default_factory=dict)
     repeated_nodes: dict[str, int] = field(default_factory=dict)
     repeated_edges: dict[str, int] = field(default_factory=dict)
     # The types whose ids are the numbers of their rows, each with the text before those.

@@ -46,8 +46,8 @@ def load(
 
 def _report(contents: Contents) -> Iterator[Loaded]:
     for kind, nodes in contents.nodes.items():
-        name = kind.name
-        yield Loaded("type", name, len(nodes), contents.repeated_nodes[name], contents.unlisted_nodes[name], None)
+        unlisted = len(nodes) - contents.listed_nodes[kind.name]
+        yield Loaded("type", kind.name, len(nodes), contents.repeated_nodes[kind.name], unlisted, None)
     for relation, edges in contents.edges.items():
         repeated = contents.repeated_edges[relation.name]
         yield Loaded("relation", relation.name, len(edges.sources), repeated, None, contents.loops(relation))

@@ -22,7 +22,7 @@ def refuse_misfits(network: Network, contents: Contents) -> None:
         _refuse_swapped(network, contents, relation)
     for kind, nodes in contents.nodes.items():
         if kind.name in contents.guessed_types:
-            own, listed = as_stored(kind.name, network.schema.types), len(nodes) - contents.unlisted_nodes[kind.name]
+            own, listed = as_stored(kind.name, network.schema.types), contents.listed_nodes[kind.name]
             _refuse_other_names(network, own, nodes[: min(listed, SAMPLE)])
             if own == UNTYPED or own not in network.schema.types:
                 _refuse_copies(network, own, nodes["id"][listed:].to_pylist())
@@ -42,7 +42,7 @@ def _refuse_swapped(network: Network, contents: Contents, relation: Relation) ->
     kinds, edges = (relation.source, relation.target), contents.edges[relation]
     nodes, firsts = {kind.name: table for kind, table in contents.nodes.items()}, []
     for kind, other, keys in zip(kinds, kinds[::-1], (edges.sources, edges.targets), strict=True):
-        if not len(keys) or keys.min() <= len(nodes[kind]) - contents.unlisted_nodes[kind]:
+        if not len(keys) or keys.min() <= contents.listed_nodes[kind]:
             return
         ids = nodes[kind]["id"].take(keys[:SAMPLE] - 1).to_pylist()
         if matching(network, kind, "id", ids) or len(matching(network, other, "id", ids)) < len(set(ids)):

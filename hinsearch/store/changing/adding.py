@@ -83,7 +83,7 @@ class _Addition:
 
     def _extend_type(self, given: str, kind: str, nodes: pa.Table, contents: Contents) -> None:
         # The other nodes were named only by an edge.
-        table, listed = node_table(kind), len(nodes) - contents.unlisted_nodes[given]
+        table, listed = node_table(kind), contents.listed_nodes[given]
         nodes = self._fit_columns(kind, nodes)
         stage_nodes(self._database, kind, nodes, self._advance)
         keys = staged_keys(self._database, kind)

@@ -71,7 +71,7 @@ class _Removal:
 
     def run(self, contents: Contents, spare_connected: bool) -> Report:
         self._notes += contents.notes
-        listed = {kind.name: len(nodes) - contents.unlisted_nodes[kind.name] for kind, nodes in contents.nodes.items()}
+        listed = dict(contents.listed_nodes)
         for kind, nodes in contents.nodes.items():
             if self._concerns("type", kind.name, len(nodes)):
                 self._find_nodes(kind.name, nodes)
