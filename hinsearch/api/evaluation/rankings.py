@@ -1,6 +1,6 @@
 """`evaluate ranking`: several ways of ranking, side by side, against one set of judgements."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from hinsearch.api.base import GraphBase, consistent
 from hinsearch.api.evaluation.comparison import Comparison
 from hinsearch.api.evaluation.judging import judgements_from
 from hinsearch.api.evaluation.systems import run, systems_for
-from hinsearch.api.search.plans import path_texts
+from hinsearch.api.search.plans import is_keyed, path_texts
 from hinsearch.errors import QueryError, UsageError
 from hinsearch.evaluate.judgements import trials
 from hinsearch.evaluate.metrics import GAINS
@@ -60,7 +60,7 @@ class EvaluatingRankings(GraphBase):
         gain = choose("gain", gain, GAINS)
         if plot is not None:
             check_chart(Path(plot))
-        if isinstance(path, Mapping):
+        if is_keyed(path):
             raise UsageError("The paths are compared one by one, and mixed equally. Give them without weights.")
         network, paths, k = self._network(), path_texts(path), whole_number("k", k)
         predictors = [None, *several(predictor)] if guided else several(predictor)

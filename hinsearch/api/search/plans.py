@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Real
-from typing import Any
+from typing import Any, TypeGuard
 
 from hinsearch.api.search.rankings import PathUse
 from hinsearch.engine.mix import Mix
@@ -52,25 +52,25 @@ def path_texts(path: Paths) -> tuple[str, ...]:
 def weighted_paths(path: Paths, weight: Weights = None) -> WeightedPaths:
     if isinstance(path, str) and weight is None:
         return ((path, 1.0),)
-    path = _by_label(path)
-    if isinstance(weight := _by_label(weight), Mapping):
+    if is_keyed(weight):
         raise UsageError("Give weights by path as `path=` alone, such as {'APA': 0.8, 'APVPA': 0.2}.")
     paths, weights = path_texts(path), several(weight)
-    if isinstance(path, Mapping) and not weights:
-        weights = tuple(path.values())
+    if is_keyed(path) and not weights:
+        paths, weights = path_texts(list(path.keys())), tuple(each for _, each in path.items())
     elif not weights:
         return tuple((text, 1 / len(paths)) for text in paths)
-    elif isinstance(path, Mapping) or len(weights) != len(paths):
+    elif is_keyed(path) or len(weights) != len(paths):
         raise UsageError("Give one weight for each path.")
     if not all(isinstance(each, Real) and 0 <= float(each) < math.inf for each in weights) or not any(weights):
         raise QueryError("The weights of paths must be numbers from 0, and one must be above 0.")
     return tuple((text, float(each)) for text, each in zip(paths, weights, strict=True) if each)
 
 
-def _by_label(values: Any) -> Any:
-    """A pandas series with texts as its index is a dict."""
-    labelled = hasattr(values, "iloc") and all(isinstance(label, str) for label in values.index)
-    return values.to_dict() if labelled else values
+def is_keyed(values: Any) -> TypeGuard[Mapping[str, float]]:
+    """A dict, or a pandas series with texts as its index."""
+    if hasattr(values, "iloc"):
+        return all(isinstance(label, str) for label in values.index)
+    return isinstance(values, Mapping)
 
 
 @lru_cache

@@ -1,6 +1,6 @@
 """`similar`: the nodes most like one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import count, repeat
 from typing import cast
 
@@ -14,6 +14,7 @@ from hinsearch.api.search.plans import (
     Plan,
     Weights,
     allowed_by,
+    is_keyed,
     parsed,
     plan_for,
     settings_of,
@@ -73,7 +74,7 @@ class Searching(GraphBase):
         k, settings, left_out = whole_number("k", k), settings_of(tolerance, self._compiled), [query]
         wanted, unwanted = several(like), several(unlike)
         if wanted or unwanted:
-            if isinstance(path, Mapping) or several(weight):
+            if is_keyed(path) or several(weight):
                 raise UsageError("Examples choose the weights of the paths. Give either weights or examples.")
             examples = resolve_examples(network, query, wanted + unwanted, target_type(network, paths, to))
             given, max_steps = tuple(text for text, _ in paths), whole_number("max_steps", max_steps)
