@@ -55,7 +55,7 @@ json.dump(result, open(report, "w"))
 """
 # One aligner for each set of compiled loops, so that no measured run pays for compiling.
 WARM_UP = """
-from hinsearch.api.evaluation.alignments import sweep_alignment
+from hinsearch.align.evaluation.compare import sweep_alignment
 sweep_alignment("size", level=100, seeds=1, method=["metapath", "kgeua:rounds=2", "ione:samples=10"])
 """
 

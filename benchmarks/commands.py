@@ -14,8 +14,8 @@ import hinsearch
 from benchmarks import data
 from benchmarks.serving import latencies, serving
 from benchmarks.timing import duration, on_terminal, print_table, timed
-from hinsearch.api.demo import SCHEMAS
-from hinsearch.support.arguments import several
+from hinsearch.sample import SCHEMAS
+from hinsearch.support.arguments import as_tuple
 from hinsearch.support.memory import format_size
 
 HEADER = [
@@ -55,7 +55,7 @@ class Step(NamedTuple):
         words = ["-m", "hinsearch", *self.command.split(), store, *self.arguments.values()]
         for name, values in self.options.items():
             flag = f"--{name.replace('_', '-')}"
-            for value in several(values):
+            for value in as_tuple(values):
                 words += [flag] if value is True else [flag, value]
         return words
 

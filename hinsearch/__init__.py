@@ -11,25 +11,25 @@ from typing import TYPE_CHECKING, Any
 from hinsearch.errors import HinsearchError, InputError, NoPathError, QueryError, StoreError, TooLargeError, UsageError
 
 if TYPE_CHECKING:
-    from hinsearch.api.data.drafting import init
-    from hinsearch.api.data.loading import load
-    from hinsearch.api.demo import demo
-    from hinsearch.api.evaluation.alignments import sweep_alignment
-    from hinsearch.api.graph import Graph, open
-    from hinsearch.api.search.rankings import Hit, Ranking
+    from hinsearch.align.evaluation.compare import sweep_alignment
+    from hinsearch.graph import Graph, open
+    from hinsearch.ingest.init import init
+    from hinsearch.ingest.load import load
+    from hinsearch.sample import demo
+    from hinsearch.search.ranking import Hit, Ranking
     from hinsearch.web.server import serve
 
 # These come in on first use, so that `hinsearch --help` imports no numerical library.
 _HOMES = {
-    "Graph": "api.graph",
-    "Hit": "api.search.rankings",
-    "Ranking": "api.search.rankings",
-    "demo": "api.demo",
-    "init": "api.data.drafting",
-    "load": "api.data.loading",
-    "open": "api.graph",
+    "Graph": "graph",
+    "Hit": "search.ranking",
+    "Ranking": "search.ranking",
+    "demo": "sample",
+    "init": "ingest.init",
+    "load": "ingest.load",
+    "open": "graph",
     "serve": "web.server",
-    "sweep_alignment": "api.evaluation.alignments",
+    "sweep_alignment": "align.evaluation.compare",
 }
 
 __all__ = [

@@ -7,7 +7,7 @@ import importlib
 from collections.abc import Iterable
 from types import ModuleType
 
-MOST_CHOICES_LISTED = 12
+MAX_CHOICES_LISTED = 12
 
 
 class HinsearchError(Exception):
@@ -48,8 +48,8 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
     if near:
         message += f" Did you mean {' or '.join(map(repr, near))}?"
     listed = sorted(by_lower.values())
-    more = ", …" if len(listed) > MOST_CHOICES_LISTED else ""
-    return f"{message} Choose from: {', '.join(listed[:MOST_CHOICES_LISTED])}{more}." if listed else message
+    more = ", …" if len(listed) > MAX_CHOICES_LISTED else ""
+    return f"{message} Choose from: {', '.join(listed[:MAX_CHOICES_LISTED])}{more}." if listed else message
 
 
 def import_extra(module: str, extra: str, user: str = "This") -> ModuleType:

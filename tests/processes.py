@@ -15,8 +15,8 @@ NOBODY = 65534
 context = multiprocessing.get_context("forkserver")
 context.set_forkserver_preload(
     [
-        *(f"hinsearch.api.data.{name}" for name in ("loading", "change_input", "exporting")),
-        "hinsearch.api.graph",
+        *(f"hinsearch.{name}" for name in ("ingest.load", "ingest.change", "ingest.change_input", "store.exporting")),
+        "hinsearch.graph",
         *("hinsearch.store.changing.adding", "hinsearch.aligners.isorank", "scipy.sparse", "psutil", "pytest"),
     ]
 )

@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import dcg_score, ndcg_score
 
 import hinsearch
-from hinsearch.evaluate.metrics import measure
+from hinsearch.evaluation.metrics import measure
 
 PAPERS = {"writes author paper": "q-p1 q-p2 a-p1 a-p2 b-p1 c-p2 d-p3"}
 

@@ -12,14 +12,14 @@ import pytest
 
 import hinsearch
 from hinsearch import InputError, QueryError
-from hinsearch.api.search.plans import parsed
-from hinsearch.guide import training
-from hinsearch.guide.evidence import Survey
-from hinsearch.guide.model import Lesson, fit
-from hinsearch.guide.tracing import trace
 from hinsearch.measures.base import Settings
-from hinsearch.measures.routes import route
 from hinsearch.model.metapath import enumerate_paths
+from hinsearch.search.guided import trainer as training
+from hinsearch.search.guided.features import Survey
+from hinsearch.search.guided.model import TrainingExample, fit
+from hinsearch.search.plans import parsed
+from hinsearch.search.routes import route
+from hinsearch.search.tracing import trace
 from tests.graphs import random_graph, scores_of
 from tests.oracle import Oracle
 
@@ -87,7 +87,7 @@ def test_a_free_walk_uses_the_model_of_the_default_measure(dblp, monkeypatch):
 def test_the_regression_recovers_a_known_softmax():
     rng, truth = np.random.default_rng(0), np.array([[1.5, 0.0], [1.5, 1.0], [1.5, -1.0]])
     cases = [np.column_stack([rng.normal(size=3), np.ones(3)]) for _ in range(6000)]
-    lessons = [Lesson(x, int(np.argmax((x * truth).sum(axis=1) + rng.gumbel(size=3))), 1) for x in cases]
+    lessons = [TrainingExample(x, int(np.argmax((x * truth).sum(axis=1) + rng.gumbel(size=3))), 1) for x in cases]
     table = fit(lessons, 3, "paper")
     assert table[0] + table[1:] == pytest.approx(truth, abs=0.12)
 

@@ -14,7 +14,7 @@ import pytest
 
 import hinsearch
 from hinsearch.cli.main import main
-from hinsearch.cli.output import KEYWORD, told
+from hinsearch.cli.output import KEYWORD, to_cli_message
 from hinsearch.web import queries
 
 WIDOM = "Jennifer Widom"
@@ -98,7 +98,7 @@ def test_messages_name_only_options_that_exist():
         flag for command in COMMANDS.values() for each in command.params for flag in each.opts + each.secondary_opts
     }
     source = "".join(file.read_text("utf-8") for file in Path(hinsearch.__file__).parent.rglob("*.py"))
-    named = {told(keyword[0]).split()[0] for keyword in KEYWORD.finditer(source)}
+    named = {to_cli_message(keyword[0]).split()[0] for keyword in KEYWORD.finditer(source)}
     assert {"--max-steps", "--undirected"} <= named <= flags
 
 

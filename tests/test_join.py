@@ -107,7 +107,7 @@ def test_a_killed_join_leaves_no_output_and_only_the_same_join_resumes(sample, s
     command = ["join", sample, *options, "--threads=1", "-o", output]
     # The third chunk is the last: the process then dies as under SIGKILL.
     dying = (
-        "import os, itertools; from hinsearch.bulk import spool; from hinsearch.cli.main import main\n"
+        "import os, itertools; from hinsearch.search.join import spool; from hinsearch.cli.main import main\n"
         "spool.SAVE_EVERY_SECONDS, append, calls = 0, spool.Spool.append, itertools.count()\n"
         "spool.Spool.append = lambda *given: append(*given) if next(calls) < 3 else os.kill(os.getpid(), 9)\n"
         "main()"
@@ -118,8 +118,8 @@ def test_a_killed_join_leaves_no_output_and_only_the_same_join_resumes(sample, s
         assert "Resumed after 36 of 399" in cli(*command).stderr
         assert read_back(output) == expected
     else:
-        told = cli(*command, "-k", 2).stderr
-        assert ("Resumed" in told, "started afresh" in told) == (False, True)
+        to_cli_message = cli(*command, "-k", 2).stderr
+        assert ("Resumed" in to_cli_message, "started afresh" in to_cli_message) == (False, True)
         assert read_back(output) == [row for row in expected if row[2] <= 2]
     assert [file.name for file in tmp_path.iterdir()] == ["out.tsv"]
 

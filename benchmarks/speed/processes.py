@@ -11,7 +11,7 @@ from benchmarks import data
 from benchmarks.timing import duration, timed_process
 from hinsearch.support.memory import format_size
 
-LOAD_HEADER = ["Rows", "hinsearch load", "Peak memory", "sqlite-utils insert, scaled from a sample", "Peer / hinsearch"]
+LOAD_HEADER = ["CSR", "hinsearch load", "Peak memory", "sqlite-utils insert, scaled from a sample", "Peer / hinsearch"]
 GROWTH_HEADER = ["Step", "Growth of time", "Growth of peak memory"]
 WARM_HEADER = ["Path", "Author", "Large graph", "dblp-4area", "Ratio"]
 SAMPLE_EVERY = 10

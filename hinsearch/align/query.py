@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hinsearch.align.task import Task, given_relations, joins
+from hinsearch.engine.cache import digest
+from hinsearch.engine.matrix import Matrix
+from hinsearch.engine.network import Network
 from hinsearch.engine.scorer import Scorer
+from hinsearch.engine.sparse import CSR, Vector
 from hinsearch.errors import QueryError
-from hinsearch.matrices.cache import digest
-from hinsearch.matrices.matrix import Matrix
-from hinsearch.matrices.network import Network
-from hinsearch.matrices.sparse import Rows, Vector
 from hinsearch.model.schema import Relation
 from hinsearch.store.alignments import stored_alignments
 from hinsearch.support import plugins
@@ -29,7 +29,7 @@ CANDIDATES = 100
 
 @dataclass(frozen=True)
 class RowScorer(Scorer):
-    weights: Rows
+    weights: CSR
 
     def scores(self, source: int) -> Vector:
         return self.weights.row(source)

@@ -8,10 +8,10 @@ from scipy import sparse
 from hinsearch.align.problem import Link, Problem, Side, without_loops
 from hinsearch.align.scores import Nodes
 from hinsearch.align.task import Task, starting_at
+from hinsearch.engine.network import Network
 from hinsearch.errors import QueryError
-from hinsearch.matrices.network import Network
 from hinsearch.model.schema import Relation
-from hinsearch.names.directory import directory_of
+from hinsearch.nodes.directory import directory_of
 from hinsearch.support.progress import working
 
 # A node in the middle of a path may join this many pairs for each of its edges: a paper may have 50 authors.
@@ -68,7 +68,7 @@ class Surroundings:
     def _is_pairing(self, relation: Relation) -> bool:
         """Whether no node has two edges, as between the papers of two libraries: both types then stay private."""
         rows = self.network.adjacency(relation).rows
-        return max(np.diff(rows.starts).max(initial=0), np.bincount(rows.columns).max(initial=0)) <= 1
+        return max(np.diff(rows.indptr).max(initial=0), np.bincount(rows.indices).max(initial=0)) <= 1
 
     def _steps(self, kind: str) -> Iterator[tuple[Relation, str]]:
         for relation in self.relations:

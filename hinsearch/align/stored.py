@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from hinsearch.align.task import Task, joins, starting_at
-from hinsearch.matrices.arrays import Integers
-from hinsearch.matrices.cache import digest
-from hinsearch.matrices.matrix import Matrix
-from hinsearch.matrices.network import Network
-from hinsearch.matrices.sparse import Rows
+from hinsearch.engine.arrays import Integers
+from hinsearch.engine.cache import digest
+from hinsearch.engine.matrix import Matrix
+from hinsearch.engine.network import Network
+from hinsearch.engine.sparse import CSR
 from hinsearch.store.alignments import Alignment, evidence_for
 from hinsearch.support.progress import working
 
@@ -52,17 +52,17 @@ class Matches:
             return []
         here, there = self._neighbours
         near: Integers = here.row(node).nodes
-        near = near[np.argsort(here.starts[near + 1] - here.starts[near], kind="stable")]
-        anchored = near[(self._anchors.starts[near + 1] > self._anchors.starts[near]) & (near != node)]
-        partners = self._anchors.columns[self._anchors.starts[anchored]]
+        near = near[np.argsort(here.indptr[near + 1] - here.indptr[near], kind="stable")]
+        anchored = near[(self._anchors.indptr[near + 1] > self._anchors.indptr[near]) & (near != node)]
+        partners = self._anchors.indices[self._anchors.indptr[anchored]]
         shared = np.isin(partners, there.row(other).nodes)
         return list(zip(anchored[shared].tolist(), partners[shared].tolist(), strict=True))
 
     @cached_property
-    def _neighbours(self) -> tuple[Rows, Rows]:
+    def _neighbours(self) -> tuple[CSR, CSR]:
         return self._links(self.here, self.there), self._links(self.there, self.here)
 
-    def _links(self, kind: str, other: str) -> Rows:
+    def _links(self, kind: str, other: str) -> CSR:
         @working("Finding neighbours")
         def build() -> Any:
             from hinsearch.align.problem import Side

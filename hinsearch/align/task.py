@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from hinsearch.engine.cache import digest
+from hinsearch.engine.matrix import Matrix
+from hinsearch.engine.network import Network
 from hinsearch.errors import QueryError, UsageError
-from hinsearch.matrices.cache import digest
-from hinsearch.matrices.matrix import Matrix
-from hinsearch.matrices.network import Network
 from hinsearch.model.schema import Relation
 from hinsearch.store.alignments import stored_alignments
 from hinsearch.store.layout import edge_table
-from hinsearch.support.arguments import several
+from hinsearch.support.arguments import as_tuple
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def task_for(network: Network, anchors: str | None, between: Sequence[str] | Non
     """The two types are those that the `anchors` join or, without anchors, those named by `between`."""
     if not isinstance(anchors, str | None):
         raise UsageError("`anchors=` names a relation of the store. First `add` the known pairs as one.")
-    if len(names := several(between)) not in (0, 2):
+    if len(names := as_tuple(between)) not in (0, 2):
         raise QueryError(f"between must name two types, not {between!r}.")
     types = [network.schema.type_named(name) for name in names]
     relation = known_pairs_named(network, anchors) if anchors else None

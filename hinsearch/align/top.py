@@ -9,9 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from hinsearch.align.scores import Floats, MatrixScores, Nodes, Scores
-from hinsearch.bulk.job import Pairs, first_pairs
-from hinsearch.engine.order import Top
-from hinsearch.matrices.arrays import spans
+from hinsearch.engine.arrays import spans
+from hinsearch.engine.order import Pairs, Top, first_pairs
 
 SCORES_PER_BLOCK = 2**22
 

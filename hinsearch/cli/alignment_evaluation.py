@@ -11,7 +11,7 @@ from hinsearch.cli.opening import opened
 from hinsearch.cli.output import show
 
 if TYPE_CHECKING:
-    from hinsearch.api.results import Table
+    from hinsearch.results import Table
 
 NEED_A_STORE = {"anchors", "between", "train", "test", "hide", "type"}
 # All figures would not fit a terminal's width.
@@ -70,7 +70,7 @@ def alignment(store: str | None, memory: str | None, output: str | None, **choic
 
 def _for_reading(table: "Table[Any]") -> "Table[Any]":
     """The main columns of a sweep, and otherwise a column for each method."""
-    from hinsearch.api.results import Table
+    from hinsearch.results import Table
 
     if "factor" in table.columns:
         rows = [tuple(row[column] for column in SWEEP_COLUMNS) for row in table.records()]

@@ -12,7 +12,7 @@ from hinsearch.cli.output import note, show
 from hinsearch.support.text import for_terminal
 
 if TYPE_CHECKING:
-    from hinsearch.api.search.explanations import PathExplanation
+    from hinsearch.search.explain.explanation import PathExplanation
 
 measure = click.option("--measure", metavar="NAME", help="The measure.  [default: pathsim if it can, else hetesim]")
 

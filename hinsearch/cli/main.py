@@ -17,7 +17,7 @@ from hinsearch.cli import (
     searching,
     serving,
 )
-from hinsearch.cli.output import told
+from hinsearch.cli.output import to_cli_message
 from hinsearch.cli.startup import collect_garbage_rarely
 from hinsearch.errors import HinsearchError, UsageError
 
@@ -33,9 +33,9 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except UsageError as error:
-            raise click.UsageError(told(str(error))) from error
+            raise click.UsageError(to_cli_message(str(error))) from error
         except (HinsearchError, OSError, UnicodeError) as error:
-            raise click.ClickException(told(str(error))) from error
+            raise click.ClickException(to_cli_message(str(error))) from error
         except MemoryError as error:
             raise click.ClickException("The machine ran out of memory. Set a lower budget with --memory.") from error
 

@@ -11,7 +11,7 @@ import click
 from hinsearch.support.text import for_terminal
 
 if TYPE_CHECKING:
-    from hinsearch.api.results import Table
+    from hinsearch.results import Table
 
 DELIMITERS = {"csv": ",", "tsv": "\t"}
 KEYWORD = re.compile(r"`([a-z_]+)='?([\w.]*)'?`")
@@ -35,10 +35,10 @@ def note(lines: Iterable[str]) -> None:
     # Where both streams go to one pipe, the results come first.
     sys.stdout.flush()
     for line in lines:
-        click.secho(told(line), err=True, dim=True)
+        click.secho(to_cli_message(line), err=True, dim=True)
 
 
-def told(message: str) -> str:
+def to_cli_message(message: str) -> str:
     """An error or a note for the terminal, with its Python keywords as flags."""
 
     def flag(keyword: re.Match[str]) -> str:

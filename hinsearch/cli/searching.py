@@ -9,7 +9,7 @@ from hinsearch.cli.opening import opened
 from hinsearch.cli.output import note, show
 
 if TYPE_CHECKING:
-    from hinsearch.api.search.rankings import Ranking
+    from hinsearch.search.ranking import Ranking
 
 
 @click.command()

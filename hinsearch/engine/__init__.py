@@ -1,1 +1,1 @@
-"""Exact top-k search: from a measure's factors to a plan, an index and a ranking."""
+"""A store as cached sparse matrices, and the exact top-k search over their products."""

@@ -5,8 +5,8 @@ from enum import Enum
 
 import numpy as np
 
-from hinsearch.matrices.arrays import Floats, inverse
-from hinsearch.matrices.chains import Chain
+from hinsearch.engine.arrays import Floats, inverse
+from hinsearch.engine.chains import Chain
 
 
 class Normaliser(Enum):

@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hinsearch.engine.arrays import Floats, Integers, Mask, reduce_rows
+from hinsearch.engine.cache import Arrays, digest
 from hinsearch.engine.factors import Normaliser
-from hinsearch.matrices.arrays import Floats, Integers, Mask, reduce_rows
-from hinsearch.matrices.cache import Arrays, digest
-from hinsearch.matrices.matrix import Matrix, scale_rows
+from hinsearch.engine.matrix import Matrix, scale_rows
 from hinsearch.support.progress import working
 
 BLOCK_GROUPS = 16384
-LEAST_BLOCK_ENTRIES, BLOCK_ENTRIES = 2**11, 2**20
-LEAST_BLOCKS = 8
+MIN_BLOCK_ENTRIES, BLOCK_ENTRIES = 2**11, 2**20
+MIN_BLOCKS = 8
 # Shorter segments cost more to find than skipping them saves.
-LEAST_ENTRIES_PER_FEATURE = 8
+MIN_ENTRIES_PER_FEATURE = 8
 LENGTH_CLASS_RATIO = 3
 
 Int32s = NDArray[np.int32]
@@ -120,7 +120,7 @@ def _sort_into_groups(rows: Any, likeness: NDArray[Any]) -> tuple[Int32s, Mask]:
 
 def _cut_into_blocks(row_starts: Integers, features: int) -> Int32s:
     groups = len(row_starts) - 1
-    entries = max(LEAST_BLOCK_ENTRIES, LEAST_ENTRIES_PER_FEATURE * features, int(row_starts[-1]) // LEAST_BLOCKS)
+    entries = max(MIN_BLOCK_ENTRIES, MIN_ENTRIES_PER_FEATURE * features, int(row_starts[-1]) // MIN_BLOCKS)
     entries = min(entries, BLOCK_ENTRIES)
     starts = [0]
     while starts[-1] < groups:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hinsearch.engine.arrays import Floats, Integers, Mask
 from hinsearch.engine.order import SAFE_MARGIN, Top, contenders, cut
 from hinsearch.engine.scorer import Scorer
-from hinsearch.matrices.arrays import Floats, Integers, Mask
-from hinsearch.matrices.sparse import Vector
+from hinsearch.engine.sparse import Vector
 
 # Up to this many targets, scoring them all is quicker than searching each part.
 FEW_TARGETS = 200_000

@@ -7,9 +7,10 @@ A sum depends on the order of its terms in its last bits, which would split ties
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hinsearch.matrices.arrays import Floats, Integers, Mask
-from hinsearch.matrices.sparse import Vector
+from hinsearch.engine.arrays import Floats, Integers, Mask, spans
+from hinsearch.engine.sparse import Vector
 
 DIGITS = 12
 DECADES = np.array([float(f"1e{exponent}") for exponent in range(-290, 300)])
@@ -19,6 +20,10 @@ ROUNDING_POINT = 0.5137
 # A score this far under the k-th cannot round up to it.
 SAFE_MARGIN = 1 - 1e-9
 LANES_PER_RESULT = 64
+
+# Nodes are positions within their types.
+PAIR = np.dtype([("source", np.int32), ("target", np.int32), ("rank", np.int32), ("score", np.float64)])
+Pairs = NDArray[np.void]
 
 
 class Top(NamedTuple):
@@ -55,3 +60,11 @@ def cut(scores: Vector, k: int, allowed: Mask | None) -> Top:
     best = np.argsort(-values, kind="stable")[:k]
     best = best[values[best] > 0]
     return Top(np.array([len(best)]), scores.nodes[best], values[best])
+
+
+def first_pairs(sources: Integers, top: Top, k: int) -> Pairs:
+    """Each source with its first k targets, ranked from 1."""
+    pairs = np.empty(len(top.nodes), PAIR)
+    pairs["source"], pairs["target"], pairs["score"] = np.repeat(sources, top.counts), top.nodes, top.scores
+    pairs["rank"] = spans(np.ones_like(top.counts), top.counts)
+    return pairs[pairs["rank"] <= k]

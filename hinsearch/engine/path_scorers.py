@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from hinsearch.engine.arrays import Floats, Integers, Mask, children, spans
 from hinsearch.engine.factors import Normaliser
 from hinsearch.engine.index import Index, Segments
 from hinsearch.engine.order import Top
 from hinsearch.engine.scorer import Scorer
-from hinsearch.matrices.arrays import Floats, Integers, Mask, children, spans
-from hinsearch.matrices.sparse import Rows, Vector
+from hinsearch.engine.sparse import CSR, Vector
 
 LONG_FEATURE = 1000
 ALLOW_ALL = np.frombuffer(b"", bool)
@@ -24,8 +24,8 @@ ALLOW_ALL = np.frombuffer(b"", bool)
 class StepScorer(Scorer):
     """Carries one vector along the path, so it needs no more memory than the steps themselves."""
 
-    to_middle: Sequence[Rows]
-    from_middle: Sequence[Rows]
+    to_middle: Sequence[CSR]
+    from_middle: Sequence[CSR]
     target_squares: Floats | None
     normaliser: Normaliser
 
@@ -38,7 +38,7 @@ class StepScorer(Scorer):
         return Vector(dots.nodes, self.normaliser.scores(dots.values, term, self.target_squares[dots.nodes]))
 
 
-def _carry(vector: Vector, steps: Sequence[Rows]) -> Vector:
+def _carry(vector: Vector, steps: Sequence[CSR]) -> Vector:
     return reduce(lambda carried, step: step.spread(carried), steps, vector)
 
 
@@ -46,9 +46,9 @@ def _carry(vector: Vector, steps: Sequence[Rows]) -> Vector:
 class IndexScorer(Scorer):
     """Reads all the index's entries for the source's features, in numpy."""
 
-    sources: Rows
+    sources: CSR
     source_terms: Floats
-    targets: Rows
+    targets: CSR
     target_squares: Floats
     index: Index
     normaliser: Normaliser
@@ -113,6 +113,6 @@ class PruningScorer(IndexScorer):
         pruning.add_scores(self.index, *self.sources.row(source), term, float(weight), totals, room)
 
     def _dots(self, source: int, targets: Integers) -> Floats:
-        from hinsearch.matrices.kernels import dots
+        from hinsearch.engine.kernels import dots
 
         return dots(self.sources, self.targets, np.full(len(targets), source), targets.astype(np.int64, copy=False))

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from hinsearch.engine import chains, norms
+from hinsearch.engine.cache import digest
+from hinsearch.engine.chains import Chain
 from hinsearch.engine.factors import Factors, Normaliser
 from hinsearch.engine.index import index_of
 from hinsearch.engine.path_scorers import IndexScorer, PruningScorer, StepScorer
 from hinsearch.engine.scorer import Scorer
-from hinsearch.matrices import chains, norms
-from hinsearch.matrices.cache import digest
-from hinsearch.matrices.chains import Chain
-from hinsearch.matrices.sparse import Rows
+from hinsearch.engine.sparse import CSR
 
 
 def plan(factors: Factors, budget: int, compiled: bool = True) -> Scorer:
@@ -45,12 +45,12 @@ def halves(factors: Factors) -> tuple[Chain, Chain]:
     return splits[whole[0].cache.array(key, lambda: np.argmin([sum(map(chains.entries, s)) for s in splits]))]
 
 
-def _steps(chain: Chain, budget: int) -> list[Rows]:
+def _steps(chain: Chain, budget: int) -> list[CSR]:
     """The chain, with neighbours multiplied wherever their product is smaller than they are."""
     merged = list(chain[:1])
     for matrix in chain[1:]:
         pair = [merged[-1], matrix]
-        if chains.fits(pair, budget) and chains.entries(pair) <= sum(len(step.rows.values) for step in pair):
+        if chains.fits(pair, budget) and chains.entries(pair) <= sum(len(step.rows.data) for step in pair):
             merged[-1] = chains.product(pair)
         else:
             merged.append(matrix)

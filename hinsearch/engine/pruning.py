@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hinsearch.engine import order
+from hinsearch.engine.arrays import Floats, Integers, Mask
 from hinsearch.engine.index import BLOCK_GROUPS, Blocks, Entries, Groups, Index, Int32s, Offsets, Segments
-from hinsearch.matrices.arrays import Floats, Integers, Mask
-from hinsearch.matrices.sparse import Rows
+from hinsearch.engine.sparse import CSR
 from hinsearch.support.jit import kernel, prefetch, subroutine
 
 # A node's score and its negated position: the heap's least is then the last in the order of results.
@@ -43,7 +43,7 @@ class Query(NamedTuple):
     weights: Floats
 
 
-class Room(NamedTuple):
+class Scratch(NamedTuple):
     """One block's sums, which a search leaves at zero, and the places and sums of the groups that may matter."""
 
     sums: Floats
@@ -53,7 +53,7 @@ class Room(NamedTuple):
 
 class _Scratch(threading.local):
     def __init__(self) -> None:
-        self.room = Room(np.zeros(BLOCK_GROUPS), np.empty(BLOCK_GROUPS, np.int32), np.empty(BLOCK_GROUPS))
+        self.room = Scratch(np.zeros(BLOCK_GROUPS), np.empty(BLOCK_GROUPS, np.int32), np.empty(BLOCK_GROUPS))
 
 
 scratch = _Scratch()
@@ -61,15 +61,15 @@ scratch = _Scratch()
 
 @kernel
 def search(
-    index: Index, queries: Rows, source_terms: Floats, sources: Integers, k: int, allowed: Mask, room: Room
+    index: Index, queries: CSR, source_terms: Floats, sources: Integers, k: int, allowed: Mask, room: Scratch
 ) -> tuple[Integers, Integers, Floats]:
     """The k best targets of each source. An empty `allowed` allows all."""
     counts = np.empty(len(sources), np.int64)
     nodes, scores = np.empty(len(sources) * k, np.int64), np.empty(len(sources) * k)
     filled = 0
     for place, source in enumerate(sources):
-        first, end = queries.starts[source], queries.starts[source + 1]
-        features, weights = queries.columns[first:end], queries.values[first:end]
+        first, end = queries.indptr[source], queries.indptr[source + 1]
+        features, weights = queries.indices[first:end], queries.data[first:end]
         heap = _search_one(index, features, weights, source_terms[source], k, allowed, room)
         counts[place] = len(heap)
         filled += len(heap)
@@ -81,7 +81,7 @@ def search(
 
 @kernel
 def add_scores(
-    index: Index, features: Int32s, weights: Floats, term: float, factor: float, totals: Floats, room: Room
+    index: Index, features: Int32s, weights: Floats, term: float, factor: float, totals: Floats, room: Scratch
 ) -> None:
     """Add `factor` times each target's score to its total."""
     (member_starts, members, terms), blocks, segments, entries = index
@@ -97,7 +97,7 @@ def add_scores(
 
 @subroutine
 def _search_one(
-    index: Index, features: Int32s, weights: Floats, term: float, k: int, allowed: Mask, room: Room
+    index: Index, features: Int32s, weights: Floats, term: float, k: int, allowed: Mask, room: Scratch
 ) -> Heap:
     """Visit the blocks by their bounds, best first, until no block could hold a score as high as the k-th."""
     groups, blocks, segments, entries = index
@@ -165,7 +165,7 @@ def _tighten(bounds: Floats, blocks: Blocks, weights: Floats, term: float) -> No
 
 
 @subroutine
-def _read_block(entries: Entries, query: Query, block: int, size: int, least_sum: float, room: Room) -> int:
+def _read_block(entries: Entries, query: Query, block: int, size: int, least_sum: float, room: Scratch) -> int:
     """Add up a block's dot products. Those that pass `least_sum` are listed in the room, and counted."""
     (offsets, values), (starts, _, spans, weights), sums, read = entries, query, room.sums, 0
     for place in range(starts[block], starts[block + 1]):
@@ -183,7 +183,7 @@ def _read_block(entries: Entries, query: Query, block: int, size: int, least_sum
 
 
 @subroutine
-def _collect_all(size: int, least_sum: float, room: Room) -> int:
+def _collect_all(size: int, least_sum: float, room: Scratch) -> int:
     """List the groups whose sums pass `least_sum`, count them, and clear the sums. Most chunks hold none."""
     (sums, found, dots), count = room, 0
     for first in range(0, size, CHUNK):
@@ -200,7 +200,7 @@ def _collect_all(size: int, least_sum: float, room: Room) -> int:
 
 
 @subroutine
-def _collect_entries(spans: Int32s, offsets: Offsets, least_sum: float, room: Room) -> int:
+def _collect_entries(spans: Int32s, offsets: Offsets, least_sum: float, room: Scratch) -> int:
     """The same as `_collect_all`, for a block of which few groups have a sum."""
     (sums, found, dots), count = room, 0
     for place in range(len(spans)):
@@ -215,7 +215,7 @@ def _collect_entries(spans: Int32s, offsets: Offsets, least_sum: float, room: Ro
 
 @subroutine
 def _offer(
-    groups: Groups, first: int, room: Room, found: int, term: float, heap: Heap, k: int, allowed: Mask, floor: float
+    groups: Groups, first: int, room: Scratch, found: int, term: float, heap: Heap, k: int, allowed: Mask, floor: float
 ) -> float:
     """Offer the listed groups' nodes to the heap. Returns the new floor, under which no score matters."""
     (member_starts, members, terms), (_, offsets, dots) = groups, room

@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 import numpy as np
 
+from hinsearch.engine.arrays import Floats, Integers, Mask
 from hinsearch.engine.order import Top, cut
-from hinsearch.matrices.arrays import Floats, Integers, Mask
-from hinsearch.matrices.sparse import Vector
+from hinsearch.engine.sparse import Vector
 
 
 class Scorer(ABC):

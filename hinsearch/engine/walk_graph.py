@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from hinsearch.engine import chains
+from hinsearch.engine.arrays import Floats, reduce_rows
+from hinsearch.engine.cache import digest
+from hinsearch.engine.matrix import Matrix
+from hinsearch.engine.network import Network
 from hinsearch.engine.scorer import Scorer
-from hinsearch.matrices import chains
-from hinsearch.matrices.arrays import Floats, reduce_rows
-from hinsearch.matrices.cache import digest
-from hinsearch.matrices.matrix import Matrix
-from hinsearch.matrices.network import Network
-from hinsearch.matrices.sparse import Vector
+from hinsearch.engine.sparse import Vector
 from hinsearch.model.metapath import Metapath
 from hinsearch.support import memory
 
@@ -32,7 +32,7 @@ class WalkGraph:
     def strengths(self) -> Floats:
         """The total weight of the edges that leave each node."""
         key = digest("strengths", self.edges.key)
-        return self.edges.cache.array(key, lambda: reduce_rows(np.add, self.edges.rows.values, self.edges.rows.starts))
+        return self.edges.cache.array(key, lambda: reduce_rows(np.add, self.edges.rows.data, self.edges.rows.indptr))
 
     def between_types(self, scorer: Scorer) -> Scorer:
         return _Window(scorer, self.sources, self.targets)

@@ -2,7 +2,7 @@
 
 from hinsearch.engine.factors import Factors, Normaliser
 from hinsearch.engine.scorer import Scorer
-from hinsearch.matrices.sparse import Vector
+from hinsearch.engine.sparse import Vector
 from hinsearch.measures.base import GraphMeasure, Measure, PathMeasure, Settings
 
 __all__ = ["Factors", "GraphMeasure", "Measure", "Normaliser", "PathMeasure", "Scorer", "Settings", "Vector"]

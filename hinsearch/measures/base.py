@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from hinsearch.engine import planner, walk_graph
 from hinsearch.engine.factors import Factors
+from hinsearch.engine.network import Network
 from hinsearch.engine.scorer import Scorer
 from hinsearch.engine.walk_graph import WalkGraph
-from hinsearch.matrices.network import Network
 from hinsearch.model.metapath import Metapath
 
 TOLERANCE = 0.001
@@ -62,5 +62,5 @@ class GraphMeasure(Measure):
     def _between_types(self, graph: WalkGraph, settings: Settings) -> Scorer:
         if settings.compiled:
             # Once numba is loaded, the steps of a walk use it.
-            import_module("hinsearch.matrices.kernels")
+            import_module("hinsearch.engine.kernels")
         return graph.between_types(self.on(graph, settings.tolerance))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hinsearch.engine.factors import Factors, Normaliser
-from hinsearch.matrices.network import Network
+from hinsearch.engine.network import Network
 from hinsearch.measures.base import PathMeasure
 from hinsearch.model.metapath import Metapath
 

@@ -1,7 +1,7 @@
 """PathSim."""
 
 from hinsearch.engine.factors import Factors, Normaliser
-from hinsearch.matrices.network import Network
+from hinsearch.engine.network import Network
 from hinsearch.measures.base import PathMeasure
 from hinsearch.model.metapath import Metapath
 

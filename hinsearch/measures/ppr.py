@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hinsearch.engine.arrays import Floats, inverse
 from hinsearch.engine.scorer import Scorer
+from hinsearch.engine.sparse import CSR, Vector
 from hinsearch.engine.walk_graph import WalkGraph
-from hinsearch.matrices.arrays import Floats, inverse
-from hinsearch.matrices.sparse import Rows, Vector
 from hinsearch.measures.base import GraphMeasure
 
 DAMPING = 0.9
@@ -34,7 +34,7 @@ class PersonalisedPageRank(GraphMeasure):
 
 @dataclass(frozen=True)
 class _Walk(Scorer):
-    transitions: Rows
+    transitions: CSR
     # Of an undirected graph only: the greatest strength over each node's.
     weakness: Floats | None
     tolerance: float
@@ -51,7 +51,7 @@ class _Walk(Scorer):
             chances = self.transitions.spread(chances)
             if (lost := 1 - chances.values.sum()) > 1e-12:
                 chances = Vector.summed(np.append(chances.nodes, source), np.append(chances.values, lost), size)
-            work += len(self.transitions.values)
+            work += len(self.transitions.data)
         scores[chances.nodes] += remaining * chances.values
         return Vector.from_dense(scores)
 

@@ -28,7 +28,7 @@ CONDITION = re.compile(
         \s*(?:,|\sand\s|\Z)""",
     re.VERBOSE | re.IGNORECASE,
 )
-MOST_CHARACTERS = 2000
+MAX_CHARACTERS = 2000
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 YEAR_OR_MONTH = re.compile(r"\d{4}(-\d\d)?")
 ANY_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}")
@@ -114,8 +114,8 @@ class Condition:
 
 def parse_conditions(text: str, kind: str, schema: Schema) -> tuple[Condition, ...]:
     """Read conditions on the nodes of one type. All must hold, so their order is not kept."""
-    if len(text) > MOST_CHARACTERS:
-        raise QueryError(f"A condition may have up to {MOST_CHARACTERS} characters, and this has {len(text)}.")
+    if len(text) > MAX_CHARACTERS:
+        raise QueryError(f"A condition may have up to {MAX_CHARACTERS} characters, and this has {len(text)}.")
     conditions: set[Condition] = set()
     position = 0
     while position < len(text) or not conditions:
@@ -138,6 +138,6 @@ def _attribute(name: str, kind: str, schema: Schema) -> str:
     except QueryError as error:
         for other, names in schema.attributes.items():
             if name.lower() in map(str.lower, names):
-                mend = f"The type {other} has it: restrict that step of the path, as in {other}[{name}=…]."
-                raise QueryError(f"{error} {mend}") from error
+                hint = f"The type {other} has it: restrict that step of the path, as in {other}[{name}=…]."
+                raise QueryError(f"{error} {hint}") from error
         raise

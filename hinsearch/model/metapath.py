@@ -7,7 +7,7 @@ from hinsearch.errors import TooLargeError
 from hinsearch.model.conditions import Condition
 from hinsearch.model.schema import Relation, Schema
 
-MOST_STEPS = 16
+MAX_STEPS = 16
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ class Metapath:
 
 
 def check_length(steps: int) -> None:
-    if steps > MOST_STEPS:
-        raise TooLargeError(f"A path may have up to {MOST_STEPS} steps, not {steps}. Use a shorter one.")
+    if steps > MAX_STEPS:
+        raise TooLargeError(f"A path may have up to {MAX_STEPS} steps, not {steps}. Use a shorter one.")
 
 
 def steps_from(schema: Schema, kind: str) -> list[Step]:

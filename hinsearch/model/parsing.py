@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import islice
 
 from hinsearch.errors import QueryError, unknown
-from hinsearch.model.conditions import MOST_CHARACTERS, parse_conditions
+from hinsearch.model.conditions import MAX_CHARACTERS, parse_conditions
 from hinsearch.model.metapath import Metapath, Step, Stop, check_length, steps_from
 from hinsearch.model.schema import Schema
 from hinsearch.model.spelling import spell
@@ -18,21 +18,21 @@ from hinsearch.model.spelling import spell
 BRACKETS = re.compile(r"""\s*\[((?:"[^"]*"|'[^']*'|[^\]])*+)\]""")
 HYPHEN = re.compile(r"\s*-\s*")
 ARROW = re.compile(r"\s*(?:<-\s*(?P<back>[\w .&/+-]+?)\s*-|-\s*(?P<ahead>[\w .&/+-]+?)\s*->)\s*")
-MOST_READINGS_SHOWN = 4
-MOST_ATTEMPTS = 20_000
+MAX_READINGS_SHOWN = 4
+MAX_ATTEMPTS = 20_000
 
 
 def parse_path(text: str, schema: Schema) -> Metapath:
-    if len(text) > MOST_CHARACTERS:
-        raise QueryError(f"A path may have up to {MOST_CHARACTERS} characters, and this has {len(text)}.")
+    if len(text) > MAX_CHARACTERS:
+        raise QueryError(f"A path may have up to {MAX_CHARACTERS} characters, and this has {len(text)}.")
     text = text.strip()
     parser = _Parser(text, schema)
-    readings = list(dict.fromkeys(islice(parser.readings(), MOST_READINGS_SHOWN)))
+    readings = list(dict.fromkeys(islice(parser.readings(), MAX_READINGS_SHOWN)))
     if not readings:
         raise QueryError(f"Cannot read the path {text!r}. {parser.obstacle}")
     if len(readings) > 1:
         spellings = " or ".join(repr(spell(path, schema)) for path in readings)
-        more = ", and perhaps more" if len(readings) == MOST_READINGS_SHOWN else ""
+        more = ", and perhaps more" if len(readings) == MAX_READINGS_SHOWN else ""
         raise QueryError(
             f"The path {text!r} is ambiguous: it could mean {spellings}{more}. Spell out the one you want."
         )
@@ -64,7 +64,7 @@ class _Parser:
             return
         check_length(len(steps) + 1)
         self.attempts += 1
-        if self.attempts > MOST_ATTEMPTS:
+        if self.attempts > MAX_ATTEMPTS:
             raise QueryError(f"The path {self.text!r} has too many readings. Name the relation of each step.")
         for options, after_joint in self._joints(start.type, position):
             for end, after_stop in self._stops(after_joint):

@@ -10,10 +10,10 @@ from hinsearch.model.schema import VALID_NAME
 UNTYPED = "node"
 # Leaves room for a number, within the 100 characters of a name.
 LONGEST_STEM = 90
-MOST_SHOWN = 5
+MAX_SHOWN = 5
 
 
-def mend(label: str) -> str:
+def hint(label: str) -> str:
     if VALID_NAME.fullmatch(label):
         return label
     stem = re.sub(r"[^\w .&/+-]+", "_", re.sub(r"^\W+|\W+$", "", label))
@@ -26,13 +26,13 @@ def unused(wish: str, taken: Container[str]) -> str:
     return next(name for name in chain([wish], numbered) if name.lower() not in taken)
 
 
-def distinct(wishes: Iterable[str], reserved: Iterable[str] = (), mend: Callable[[str], str] = mend) -> list[str]:
+def distinct(wishes: Iterable[str], reserved: Iterable[str] = (), hint: Callable[[str], str] = hint) -> list[str]:
     """A valid name for each wish, no two alike but for case. Valid wishes come first, in alphabetical order."""
     wished = list(wishes)
     taken = {name.lower() for name in reserved}
     names = [""] * len(wished)
-    for place in sorted(range(len(wished)), key=lambda place: (mend(wished[place]) != wished[place], wished[place])):
-        names[place] = unused(mend(wished[place]), taken)
+    for place in sorted(range(len(wished)), key=lambda place: (hint(wished[place]) != wished[place], wished[place])):
+        names[place] = unused(hint(wished[place]), taken)
         taken.add(names[place].lower())
     return names
 
@@ -43,5 +43,5 @@ def renaming_note(what: str, labels: Iterable[str], names: Iterable[str]) -> Ite
 
 
 def listing(items: list[str]) -> str:
-    more = f", and {len(items) - MOST_SHOWN:,} more" if len(items) > MOST_SHOWN else ""
-    return ", ".join(items[:MOST_SHOWN]) + more
+    more = f", and {len(items) - MAX_SHOWN:,} more" if len(items) > MAX_SHOWN else ""
+    return ", ".join(items[:MAX_SHOWN]) + more

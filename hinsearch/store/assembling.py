@@ -19,7 +19,7 @@ from hinsearch.store.numbering import Places, encode
 from hinsearch.support.progress import track
 
 # Matrices number their entries in 32 bits, and the whole graph holds each edge twice.
-MOST_EDGES = 10**9
+MAX_EDGES = 10**9
 
 
 class _End:
@@ -92,8 +92,8 @@ class _Assembly:
     def finish(self) -> Contents:
         if not self.types:
             raise InputError("The sources hold no nodes and no edges.")
-        if sum(len(piece.sources.keys) for pieces in self.pieces.values() for piece in pieces) > MOST_EDGES:
-            raise TooLargeError(f"A store holds up to {MOST_EDGES:,} edges. Load a part of the graph.")
+        if sum(len(piece.sources.keys) for pieces in self.pieces.values() for piece in pieces) > MAX_EDGES:
+            raise TooLargeError(f"A store holds up to {MAX_EDGES:,} edges. Load a part of the graph.")
         for kind in track(self.types.values(), "Numbering the nodes"):
             self._merge_nodes(kind)
             # Arrow would keep what it has freed, and numpy could not use it.

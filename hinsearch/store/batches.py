@@ -11,8 +11,8 @@ from hinsearch.errors import InputError
 from hinsearch.model.schema import NodeType, Relation
 
 # Scores square the products of weights, which must not overflow.
-MOST_WEIGHT = 1e18
-A_WEIGHT = f"a number from 0 to {MOST_WEIGHT:g}"
+MAX_WEIGHT = 1e18
+A_WEIGHT = f"a number from 0 to {MAX_WEIGHT:g}"
 
 # Moves a progress bar on.
 Advance = Callable[[float], None]
@@ -72,4 +72,4 @@ def number_taken(kind: str, node_id: str) -> InputError:
 
 def bad_weights(weights: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Which weights are negative, infinite, not a number or too large."""
-    return ~((weights >= 0) & (weights <= MOST_WEIGHT))
+    return ~((weights >= 0) & (weights <= MAX_WEIGHT))

@@ -57,8 +57,8 @@ def connect(path: Path) -> sqlite3.Connection:
     """Open an existing store, and never create one."""
     if not path.is_file():
         nearby = sorted(store.name for store in path.parent.glob("*.hin") if store.is_file())
-        mend = f"Stores in that folder: {', '.join(nearby)}." if nearby else "Build one with `hinsearch load`."
-        raise StoreError(f"There is no store at {path}. {mend}")
+        hint = f"Stores in that folder: {', '.join(nearby)}." if nearby else "Build one with `hinsearch load`."
+        raise StoreError(f"There is no store at {path}. {hint}")
     with store_errors(path):
         # Not mode=ro: a reader must be able to roll back what a killed writer left. A read-only file still opens.
         address = f"{path.resolve().as_uri()}?mode=rw"
@@ -104,7 +104,7 @@ def store_errors(path: Path) -> Iterator[None]:
         name = getattr(error, "sqlite_errorname", "")
         if name == "SQLITE_NOTADB":
             raise _not_a_store(path) from error
-        mend = next((mend for start, mend in MENDS.items() if name.startswith(start)), "")
+        hint = next((hint for start, hint in MENDS.items() if name.startswith(start)), "")
         if str(error).startswith("no such "):
-            mend = f"A part of it has been dropped. {REBUILD}"
-        raise StoreError(f"Cannot use the store {path}: {error}. {mend}".rstrip()) from error
+            hint = f"A part of it has been dropped. {REBUILD}"
+        raise StoreError(f"Cannot use the store {path}: {error}. {hint}".rstrip()) from error

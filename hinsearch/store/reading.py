@@ -5,11 +5,12 @@ import secrets
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +39,11 @@ SOURCES_PER_READ = 20_000
 SETTLED_AFTER_NS = 3 * 10**9
 
 Keys = NDArray[np.int64]
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+ATTEMPTS = 5
 
 
 class StoreChangedError(StoreError):
@@ -211,8 +217,8 @@ def read_schema(connection: sqlite3.Connection) -> Schema:
 def _columns(connection: sqlite3.Connection, table: str, required: Sequence[str]) -> list[str]:
     columns = [name for (name,) in connection.execute("SELECT name FROM pragma_table_info(?)", [table])]
     if not columns:
-        mend = f"To do without it, delete its row from {TYPES} or {RELATIONS}."
-        raise StoreError(f"The store has lost its table {table!r}. {REBUILD} {mend}")
+        hint = f"To do without it, delete its row from {TYPES} or {RELATIONS}."
+        raise StoreError(f"The store has lost its table {table!r}. {REBUILD} {hint}")
     if lost := [name for name in required if name not in columns]:
         raise StoreError(f"The store's table {table!r} has lost its column {lost[0]!r}. {REBUILD}")
     return columns
@@ -228,3 +234,18 @@ def _versions(connection: sqlite3.Connection) -> dict[str, str | None]:
             watched = all(stamp_trigger(table, event) in definitions for event in EVENTS)
             versions[table] = f"{entry}{definitions.get(table)}" if watched else None
     return versions
+
+
+def retry_on_change(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Run a reading method again if the store changed under it, so that its result is of one moment."""
+
+    @wraps(method)
+    def retrying(*args: Arguments.args, **options: Arguments.kwargs) -> Result:
+        for _ in range(ATTEMPTS - 1):
+            try:
+                return method(*args, **options)
+            except StoreChangedError:
+                continue
+        return method(*args, **options)
+
+    return retrying

@@ -7,7 +7,7 @@ from typing import Any
 from hinsearch.errors import QueryError
 
 
-def several(value: Any) -> tuple[Any, ...]:
+def as_tuple(value: Any) -> tuple[Any, ...]:
     """An option that takes nothing, one value or a list. A hit is one value, though it is a tuple."""
     if value is None:
         return ()

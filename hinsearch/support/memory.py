@@ -32,11 +32,11 @@ def budget(chosen: str | int | None = None) -> int:
     return psutil.virtual_memory().total // 2
 
 
-def require(needed: float, work: str, mend: str, allowed: int | None = None) -> None:
+def require(needed: float, work: str, hint: str, allowed: int | None = None) -> None:
     """Refuse `work` if its `needed` bytes pass the budget."""
     allowed = budget(allowed)
     if needed > allowed:
         raise TooLargeError(
             f"{work} needs about {format_size(needed)} of memory, and the budget is {format_size(allowed)}. "
-            f"{mend}, or raise the budget with `memory=` or HINSEARCH_MEMORY."
+            f"{hint}, or raise the budget with `memory=` or HINSEARCH_MEMORY."
         )

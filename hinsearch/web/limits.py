@@ -3,44 +3,44 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hinsearch.engine import chains, norms
+from hinsearch.engine.network import Network
 from hinsearch.errors import TooLargeError
-from hinsearch.matrices import chains, norms
-from hinsearch.matrices.network import Network
-from hinsearch.measures.candidates import MOST_CANDIDATES, affordable
-from hinsearch.measures.routes import walks_freely
 from hinsearch.model.metapath import Metapath, Step, Stop
 from hinsearch.model.spelling import spell
+from hinsearch.search.candidates import MAX_CANDIDATES, affordable
+from hinsearch.search.routes import walks_freely
 from hinsearch.support.memory import format_size
 
-MOST_RESULTS = 1000
-MOST_MATCHES = 100
-MOST_EXPLAINED = 20
-MOST_EXAMPLES = 20
-MOST_PATHS = MOST_CANDIDATES
-MOST_STEPS = 8
-MOST_STEPS_LISTED = 6
-MOST_STEPS_TRACED = 4
-MOST_CHARACTERS = 1000
+MAX_RESULTS = 1000
+MAX_MATCHES = 100
+MAX_EXPLAINED = 20
+MAX_EXAMPLES = 20
+MAX_PATHS = MAX_CANDIDATES
+MAX_STEPS = 8
+MAX_STEPS_LISTED = 6
+MAX_STEPS_TRACED = 4
+MAX_CHARACTERS = 1000
 # Each condition reads all the nodes of a type.
-MOST_CONDITIONS = 6
+MAX_CONDITIONS = 6
 # SimRank's work grows with the inverse square of the tolerance.
-LEAST_TOLERANCE = 0.001
-MOST_EDGES_WALKED = 10_000_000
+MIN_TOLERANCE = 0.001
+MAX_EDGES_WALKED = 10_000_000
 # For paths that are too dense to index, whose norms must be found without their product.
-MOST_OPERATIONS = 5e9
+MAX_OPERATIONS = 5e9
 
 ELSEWHERE = "or run the query with the command line, which has no such limit."
 
 
 def check_conditions(count: int) -> None:
-    if count > MOST_CONDITIONS:
-        raise TooLargeError(f"A request may have up to {MOST_CONDITIONS} conditions. Use fewer, {ELSEWHERE}")
+    if count > MAX_CONDITIONS:
+        raise TooLargeError(f"A request may have up to {MAX_CONDITIONS} conditions. Use fewer, {ELSEWHERE}")
 
 
 def check_paths(network: Network, paths: Sequence[Metapath], indexed: bool) -> None:
     """Refuse paths that are too long, or too large to prepare. A path that is only followed is not `indexed`."""
-    if any(len(path) > MOST_STEPS for path in paths):
-        raise TooLargeError(f"A path may have up to {MOST_STEPS} steps here. Use a shorter one, {ELSEWHERE}")
+    if any(len(path) > MAX_STEPS for path in paths):
+        raise TooLargeError(f"A path may have up to {MAX_STEPS} steps here. Use a shorter one, {ELSEWHERE}")
     check_conditions(sum(len(stop.conditions) for stop in {stop for path in paths for stop in path.stops}))
     # A step with conditions is a copy of its relation.
     copied = [_unrestricted(step) for path in paths for step in path.steps if step != _unrestricted(step)]
@@ -59,7 +59,7 @@ def check_density(network: Network, paths: Sequence[Metapath]) -> None:
     """Refuse paths that are too dense to index, unless their norms are quick to find."""
     dense = [path for path in paths if not affordable(network, _plain(path))]
     halves = [half for path in dense for half in _halves(network, path)]
-    if sum(norms.operations(half, network.budget) for half in halves) > MOST_OPERATIONS:
+    if sum(norms.operations(half, network.budget) for half in halves) > MAX_OPERATIONS:
         raise TooLargeError(
             f"The path {spell(dense[0], network.schema)} reaches too many nodes to search while others wait. "
             f"Use a shorter path, {ELSEWHERE}"
@@ -72,9 +72,9 @@ def check_walks(network: Network, paths: Sequence[Metapath], measure: str | None
         return
     halves = [half for path in paths for half in _halves(network, path)]
     edges = sum(map(chains.entries, halves)) if paths else sum(map(network.edge_count, network.schema.relations))
-    if (walked := rankings * edges) > MOST_EDGES_WALKED:
+    if (walked := rankings * edges) > MAX_EDGES_WALKED:
         raise TooLargeError(
-            f"{measure} would walk up to {walked:,.0f} edges, and a request may walk {MOST_EDGES_WALKED:,}. "
+            f"{measure} would walk up to {walked:,.0f} edges, and a request may walk {MAX_EDGES_WALKED:,}. "
             f"Use one short path or another measure, {ELSEWHERE}"
         )
 

@@ -7,12 +7,12 @@ from starlette.datastructures import QueryParams
 
 from hinsearch.web import limits
 
-Text = Annotated[str, Field(min_length=1, max_length=limits.MOST_CHARACTERS)]
+Text = Annotated[str, Field(min_length=1, max_length=limits.MAX_CHARACTERS)]
 NodeName = Annotated[Text, Field(description="A name, or type:id.")]
-Count = Annotated[int, Field(ge=1, le=limits.MOST_RESULTS, description="How many results.")]
-Paths = Annotated[list[Text], Field(max_length=limits.MOST_PATHS, description="A metapath, such as APVPA.")]
+Count = Annotated[int, Field(ge=1, le=limits.MAX_RESULTS, description="How many results.")]
+Paths = Annotated[list[Text], Field(max_length=limits.MAX_PATHS, description="A metapath, such as APVPA.")]
 Measure = Annotated[Text | None, Field(description="By default pathsim where the path allows it, else hetesim.")]
-Examples = Annotated[list[Text], Field(max_length=limits.MOST_EXAMPLES)]
+Examples = Annotated[list[Text], Field(max_length=limits.MAX_EXAMPLES)]
 
 
 class Query(BaseModel):
@@ -52,30 +52,30 @@ class Find(Query):
 
 
 class Nodes(Query):
-    node: list[Text] = Field(max_length=1 + 2 * limits.MOST_EXAMPLES, description="A name, or type:id.")
+    node: list[Text] = Field(max_length=1 + 2 * limits.MAX_EXAMPLES, description="A name, or type:id.")
 
 
 class PathsBetween(Query):
     from_type: Text = Field(description="The type at which the paths start.")
     to_type: Text = Field(description="The type at which they end.")
-    max_steps: int = Field(4, ge=1, le=limits.MOST_STEPS_LISTED, description="The longest path.")
+    max_steps: int = Field(4, ge=1, le=limits.MAX_STEPS_LISTED, description="The longest path.")
 
 
 class Similar(Query):
     node: NodeName
     path: Paths = Field([])
-    weight: list[float] = Field([], max_length=limits.MOST_PATHS, description="The weight of each path, in order.")
+    weight: list[float] = Field([], max_length=limits.MAX_PATHS, description="The weight of each path, in order.")
     to: Text | None = Field(None, description="The type of the results.")
     measure: Measure = None
     k: Count = 10
     like: Examples = Field([], description="A node that the results should be more like.")
     unlike: Examples = Field([], description="A node that they should be less like.")
-    where: list[Text] = Field([], max_length=limits.MOST_CONDITIONS, description="A condition, such as year>=2015.")
+    where: list[Text] = Field([], max_length=limits.MAX_CONDITIONS, description="A condition, such as year>=2015.")
     exclude: Examples = Field([], description="A node to leave out of the results.")
     predictor: Literal["ranks", "paper"] | None = Field(None, description="What weighs the examples. By default ranks.")
-    max_steps: int = Field(4, ge=1, le=limits.MOST_STEPS_TRACED, description="The longest path, if none is given.")
-    why: bool = Field(False, description=f"Give each result its reason. For k up to {limits.MOST_EXPLAINED}.")
-    tolerance: float = Field(0.001, ge=limits.LEAST_TOLERANCE, lt=1, description="Error allowed in simrank and ppr.")
+    max_steps: int = Field(4, ge=1, le=limits.MAX_STEPS_TRACED, description="The longest path, if none is given.")
+    why: bool = Field(False, description=f"Give each result its reason. For k up to {limits.MAX_EXPLAINED}.")
+    tolerance: float = Field(0.001, ge=limits.MIN_TOLERANCE, lt=1, description="Error allowed in simrank and ppr.")
 
 
 class Explain(Query):
@@ -83,13 +83,13 @@ class Explain(Query):
     b: NodeName
     path: Paths = Field([])
     measure: Measure = None
-    k: int = Field(3, ge=1, le=limits.MOST_EXPLAINED, description="How many instances of each path.")
-    max_steps: int = Field(4, ge=1, le=limits.MOST_STEPS_TRACED, description="The longest path, if none is given.")
+    k: int = Field(3, ge=1, le=limits.MAX_EXPLAINED, description="How many instances of each path.")
+    max_steps: int = Field(4, ge=1, le=limits.MAX_STEPS_TRACED, description="The longest path, if none is given.")
 
 
 class Lookup(Query):
     node: NodeName
-    k: int = Field(10, ge=1, le=limits.MOST_MATCHES, description="How many matches.")
+    k: int = Field(10, ge=1, le=limits.MAX_MATCHES, description="How many matches.")
     one_to_one: bool = Field(False, description="Give only the match in the best assignment.")
     to: Text | None = Field(None, description="Of several alignments, the one that leads to this type.")
     relation: Text | None = Field(None, description="Of several alignments, the one of this name.")

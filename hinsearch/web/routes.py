@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel
 
-from hinsearch.api.results import Table
+from hinsearch.results import Table
 from hinsearch.web import answers, queries
 from hinsearch.web.served import ServedGraph
 

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hinsearch.api.base import consistent
-from hinsearch.api.graph import Graph
-from hinsearch.api.nodes import Place, node_at, resolve
-from hinsearch.api.results import Node, Table
-from hinsearch.api.search.plans import parsed
+from hinsearch.base import retry_on_change
+from hinsearch.engine.network import Network, memoize
 from hinsearch.errors import TooLargeError
-from hinsearch.matrices.network import Network, remembered
-from hinsearch.measures.candidates import candidate_paths
-from hinsearch.measures.routes import is_aligner, walks_freely
+from hinsearch.graph import Graph
 from hinsearch.model.conditions import parse_conditions
 from hinsearch.model.metapath import Metapath
-from hinsearch.names.finder import finder_of
+from hinsearch.nodes.finder import finder_of
+from hinsearch.nodes.resolve import Place, node_at, resolve
+from hinsearch.results import Node, Table
+from hinsearch.search.candidates import candidate_paths
+from hinsearch.search.plans import parsed
+from hinsearch.search.routes import is_aligner, walks_freely
 from hinsearch.support import plugins
 from hinsearch.web import limits
 from hinsearch.web.queries import Explain, Similar
@@ -23,7 +23,7 @@ STARTERS_PER_TYPE = 3
 
 
 class ServedGraph(Graph):
-    @consistent
+    @retry_on_change
     def overview(self) -> dict[str, Any]:
         """The store's name, the measures, the alignments, and the best-connected nodes of each type."""
         network = self._network()
@@ -37,15 +37,15 @@ class ServedGraph(Graph):
             "measures": sorted(plugins.installed("measure")),
             "alignments": self.alignments(),
             "starters": starters,
-            "limits": {"results": limits.MOST_RESULTS, "steps": limits.MOST_STEPS},
+            "limits": {"results": limits.MAX_RESULTS, "steps": limits.MAX_STEPS},
         }
 
-    @consistent
+    @retry_on_change
     def nodes(self, names: Sequence[str]) -> Table[Node]:
         network = self._network()
         return Table(Node._fields, [node_at(network, resolve(network, name)) for name in names])
 
-    @consistent
+    @retry_on_change
     def check_similar(self, query: Similar) -> None:
         network = self._network()
         if query.measure and is_aligner(query.measure):
@@ -53,15 +53,15 @@ class ServedGraph(Graph):
                 f"{query.measure} is an aligner, which would align both networks while others wait. "
                 f"Ask lookup for a stored alignment, {limits.ELSEWHERE}"
             )
-        if query.why and query.k > limits.MOST_EXPLAINED:
-            raise TooLargeError(f"why explains up to {limits.MOST_EXPLAINED} results. Lower k, {limits.ELSEWHERE}")
+        if query.why and query.k > limits.MAX_EXPLAINED:
+            raise TooLargeError(f"why explains up to {limits.MAX_EXPLAINED} results. Lower k, {limits.ELSEWHERE}")
         paths = _checked_given(network, tuple(query.path)) if query.path else _paths_mixed(network, query)
         limits.check_walks(network, paths, query.measure, 1 + query.k if query.why else 1)
         if query.where:
             kind = paths[0].target if paths else _ends(network, query)[1]
             limits.check_conditions(sum(len(parse_conditions(text, kind, network.schema)) for text in query.where))
 
-    @consistent
+    @retry_on_change
     def check_explain(self, query: Explain) -> None:
         network = self._network()
         paths = [parsed(network, path) for path in query.path]
@@ -78,7 +78,7 @@ def _ends(network: Network, query: Similar) -> tuple[str, str]:
     return source, resolve(network, examples[0], source).type if examples else source
 
 
-@remembered
+@memoize
 def _checked_given(network: Network, texts: tuple[str, ...]) -> Sequence[Metapath]:
     paths = [parsed(network, text) for text in texts]
     limits.check_paths(network, paths, indexed=True)

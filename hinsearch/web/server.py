@@ -4,7 +4,7 @@ import socket
 from collections.abc import Callable, Sequence
 
 from hinsearch.errors import HinsearchError, import_extra
-from hinsearch.support.arguments import several
+from hinsearch.support.arguments import as_tuple
 from hinsearch.support.files import FilePath
 
 
@@ -31,7 +31,7 @@ def serve(
 
     name = f"[{host}]" if ":" in host else host
     with ServedGraph(store, memory=memory) as graph, _listen(host, port) as listener:
-        app = create_app(graph, [name, *several(allow_host)])
+        app = create_app(graph, [name, *as_tuple(allow_host)])
         # The first keystroke is not to wait for the index of names.
         graph.find("a")
         on_ready(f"http://{name}:{listener.getsockname()[1]}")

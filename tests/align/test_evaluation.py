@@ -8,13 +8,13 @@ import pytest
 
 import hinsearch
 from hinsearch import HinsearchError
+from hinsearch.align.evaluation.compare import sweep_alignment
 from hinsearch.align.evaluation.metrics import ranking_metrics
 from hinsearch.align.evaluation.synthetic import Setting, make_pair
 from hinsearch.align.evaluation.trial import trial
 from hinsearch.align.methods import Method
 from hinsearch.align.problem import Problem, Side
 from hinsearch.aligners import isorank
-from hinsearch.api.evaluation.alignments import sweep_alignment
 from tests.align.twins import SIZE, pairs, twins, write_pairs
 
 HIDDEN = pairs(range(40, SIZE))

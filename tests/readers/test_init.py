@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import hinsearch
-from hinsearch.api.data.drafting import init
+from hinsearch.ingest.init import init
 from tests.readers.table_contents import contents_of, edges_of
 
 FILMS = """id,title,year,director,genres,plot

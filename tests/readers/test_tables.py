@@ -10,7 +10,7 @@ import pytest
 
 import hinsearch
 from hinsearch.readers.tables import TableFile
-from hinsearch.readers.tables.base import MOST_FIELD_BYTES
+from hinsearch.readers.tables.base import MAX_FIELD_BYTES
 from tests.readers.table_contents import contents_of, edges_of
 
 SCHEMA = '[types.a]\n[types.b]\n[relations.r]\nfrom = "a"\nto = "b"\nfile = "r.csv"\nweight = "w"\n'
@@ -104,7 +104,7 @@ def test_what_a_csv_writer_writes_comes_back(tmp_path, delimiter, quoting, escap
 
 
 @pytest.mark.parametrize("rows_above", [0, 50])
-@pytest.mark.parametrize("size", [MOST_FIELD_BYTES + 1, 40 * MOST_FIELD_BYTES])
+@pytest.mark.parametrize("size", [MAX_FIELD_BYTES + 1, 40 * MAX_FIELD_BYTES])
 def test_a_field_past_the_limit_is_refused(saved, rows_above, size):
     with pytest.raises(hinsearch.InputError, match=f"line {rows_above + 2}: a field is longer than the limit"):
         edges_of(file=saved("source,target\n" + "a,b\n" * rows_above + "a," + "b" * size))
@@ -128,7 +128,7 @@ def test_ids_that_look_alike_stay_apart_with_a_note(saved, other):
 
 
 def test_a_field_at_the_limit_is_read(saved):
-    assert edges_of(file=saved("source,target\na," + "b" * MOST_FIELD_BYTES)) == {("a", "b" * MOST_FIELD_BYTES): None}
+    assert edges_of(file=saved("source,target\na," + "b" * MAX_FIELD_BYTES)) == {("a", "b" * MAX_FIELD_BYTES): None}
 
 
 @pytest.mark.parametrize(

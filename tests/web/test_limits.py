@@ -3,7 +3,7 @@
 import pytest
 
 from hinsearch import TooLargeError
-from hinsearch.matrices import chains
+from hinsearch.engine import chains
 
 pytest.importorskip("fastapi")
 from hinsearch.web import limits
@@ -20,14 +20,14 @@ def check(sample):
 def test_a_path_too_dense_to_index_is_served_only_while_it_is_quick(check, monkeypatch):
     monkeypatch.setattr(chains, "ALWAYS_WORTH_ENTRIES", 0)
     check(path=["APVPVPA"])
-    monkeypatch.setattr(limits, "MOST_OPERATIONS", 1e4)
+    monkeypatch.setattr(limits, "MAX_OPERATIONS", 1e4)
     check(path=["APVPA"])
     with pytest.raises(TooLargeError, match="APVPVPA reaches too many nodes"):
         check(path=["APVPA", "APVPVPA"])
 
 
 def test_free_walks_are_limited_by_the_graph_that_they_walk(check, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_EDGES_WALKED", 10_000)
+    monkeypatch.setattr(limits, "MAX_EDGES_WALKED", 10_000)
     check(measure="simrank", path=["APA"])
     check(measure="hetesim", path=["APTPA"])
     for paths in ([], ["APTPA"]):

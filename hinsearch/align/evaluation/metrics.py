@@ -7,8 +7,8 @@ from scipy import sparse
 
 from hinsearch.align.scores import Nodes, Scores
 from hinsearch.align.top import blocks, sparse_form
+from hinsearch.engine.arrays import Mask
 from hinsearch.errors import QueryError
-from hinsearch.matrices.arrays import Mask
 
 
 def ranking_metrics(scores: Scores, truth: Nodes, ks: Sequence[int] = (1, 10, 30)) -> dict[str, float]:

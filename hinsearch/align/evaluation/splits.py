@@ -12,7 +12,7 @@ from hinsearch.align.scores import Nodes
 from hinsearch.align.sides import pairs_of, require_one_to_one
 from hinsearch.align.task import Task, joins, known_pairs_named
 from hinsearch.errors import InputError, QueryError, unknown
-from hinsearch.names.directory import directory_of
+from hinsearch.nodes.directory import directory_of
 from hinsearch.readers.tables import Table, table_of
 from hinsearch.support.files import FilePath, Frame
 
@@ -59,8 +59,8 @@ def _read(task: Task, table: Table) -> list[tuple[int, int]]:
         left, right = _positions(task, task.left, source), _positions(task, task.right, target)
         if not left or not right:
             kind, text = (task.right, target) if left else (task.left, source)
-            mend = f"The column source holds ids of {task.left}, and target those of {task.right}."
-            raise InputError(f"{origin}: there is no {kind} {text!r}. {mend}")
+            hint = f"The column source holds ids of {task.left}, and target those of {task.right}."
+            raise InputError(f"{origin}: there is no {kind} {text!r}. {hint}")
         pairs.append((left[0], right[0]))
     return pairs
 

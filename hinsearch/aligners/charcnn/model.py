@@ -11,8 +11,8 @@ from hinsearch.align.scores import Floats, Nodes, PairScorer
 from hinsearch.aligners.charcnn.alphabet import require_alphabet
 from hinsearch.aligners.charcnn.network import Network, torch
 from hinsearch.aligners.charcnn.training import train_network
+from hinsearch.engine.arrays import Mask
 from hinsearch.errors import InputError, QueryError
-from hinsearch.matrices.arrays import Mask
 from hinsearch.support.files import drafted
 from hinsearch.support.progress import track
 

@@ -7,8 +7,8 @@ from sklearn.preprocessing import normalize
 from hinsearch.align.scores import Floats
 from hinsearch.aligners.common.pairs import Pairs
 from hinsearch.aligners.common.top_product import csr_parts, top_product
-from hinsearch.matrices.kernels import dots
-from hinsearch.matrices.sparse import Rows
+from hinsearch.engine.kernels import dots
+from hinsearch.engine.sparse import CSR
 
 # Multiplications that one node may spend on finding candidates. The bound keeps hubs from making the work quadratic.
 EFFORT = 3000
@@ -20,7 +20,7 @@ class DotProduct:
         self.right.sort_indices()
 
     def dots(self, pairs: Pairs) -> Floats:
-        left, right = (Rows(*csr_parts(side), side.shape[1]) for side in (self.left, self.right))
+        left, right = (CSR(*csr_parts(side), side.shape[1]) for side in (self.left, self.right))
         return dots(left, right, pairs.rows, pairs.columns).astype(np.float32)
 
     def filled(self, pairs: Pairs) -> Floats:

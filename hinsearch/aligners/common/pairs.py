@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hinsearch.align.scores import Floats, Nodes
-from hinsearch.matrices.arrays import Mask
+from hinsearch.engine.arrays import Mask
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ CHAINS_PART = 1 / 3
 # With links the chains err in different places, so their mean is surer than the single chains that were calibrated.
 # This power makes up for it. It was chosen on generated networks.
 SHARPNESS = 1.2
-LEAST_RECOVERED = 0.05
+MIN_RECOVERED = 0.05
 
 
 def align(
@@ -70,7 +70,7 @@ def align_with(
     learned = learn(sources, anchors, rounds if sources.networks else ROUNDS_WITHOUT_LINKS, random)
     with working("Scoring candidates"):
         confidence, evidence = _score(sources, learned, known, candidates)
-    if learned.recovered < LEAST_RECOVERED and sources.networks:
+    if learned.recovered < MIN_RECOVERED and sources.networks:
         confidence = confidence.maximum(prominent_pairs(problem, anchors, candidates))
     return ExplainedScores(confidence, evidence, _notes(len(known), len(anchors), learned.recovered))
 
@@ -131,7 +131,7 @@ def _notes(known: int, used: int, recovered: float) -> list[str]:
         )
     if used < ENOUGH_ANCHORS:
         notes.append(f"With only {used} pairs to learn from, the confidence is rough.")
-    if recovered < LEAST_RECOVERED:
+    if recovered < MIN_RECOVERED:
         notes.append(
             f"The anchors taught next to nothing: when they were hidden, {recovered:.0%} of them were found again. "
             "Treat every match as a guess. Names, shared types, or anchors that are linked to each other would help."

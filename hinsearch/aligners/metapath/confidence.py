@@ -26,7 +26,7 @@ KNOTS = -50, -6, -3, -1.5, 0, 1.5, 3, 6, 50
 USUAL_SLOPE, SLOPES = 0.5, (0.05, 3.0)
 SLOPE_PENALTY, BIAS_PENALTY = 1.0, 0.1
 # Smaller chances would vanish in single precision.
-LEAST_LOG_ODDS = -70
+MIN_LOG_ODDS = -70
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Calibration:
         log_odds = np.full(scores.shape[1], self._curve[0])
         for slope, stretch in zip(self._curve[1:], _stretches(scores), strict=True):
             log_odds += slope * stretch
-        return expit(np.maximum(log_odds, LEAST_LOG_ODDS)).astype(np.float32)
+        return expit(np.maximum(log_odds, MIN_LOG_ODDS)).astype(np.float32)
 
 
 def scores_of(pairs: Pairs, log_odds: Floats) -> Floats:

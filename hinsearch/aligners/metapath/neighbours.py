@@ -10,7 +10,7 @@ from hinsearch.aligners.common.dot_product import EFFORT, DotProduct, compact, s
 from hinsearch.aligners.common.pairs import Pairs
 from hinsearch.aligners.common.top_product import top_product
 from hinsearch.aligners.metapath.evidence import Evidence
-from hinsearch.matrices.matrix import scale_rows
+from hinsearch.engine.matrix import scale_rows
 
 TWO_STEP_NEIGHBOURS, TWO_STEP_CANDIDATES = 15, 6
 # Added to each node's matched mass, so that a single witness proves little.

@@ -15,7 +15,7 @@ from hinsearch.aligners.metapath.shared import Cosine
 
 LONGEST_EDITED = 64
 # Texts with hardly an n-gram in common are most of the pairs, and not worth the string similarities.
-LEAST_COSINE_EDITED = 0.05
+MIN_COSINE_EDITED = 0.05
 
 
 class ProfileField(Cosine):
@@ -27,7 +27,7 @@ class ProfileField(Cosine):
         self._edits = Remembered(self._string_similarities)
 
     def details(self, pairs: Pairs, similarity: Floats) -> list[Floats]:
-        alike = similarity > LEAST_COSINE_EDITED
+        alike = similarity > MIN_COSINE_EDITED
         worked_out = self._edits(pairs[alike])
         edits = np.zeros((len(worked_out), len(pairs)), np.float32)
         edits[:, alike] = worked_out

@@ -11,9 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from hinsearch.align.scores import Floats
 from hinsearch.aligners.common.pairs import Pairs
 from hinsearch.aligners.metapath.evidence import Comparison
-from hinsearch.matrices.arrays import Mask
+from hinsearch.engine.arrays import Mask
 
-MOST_TEACHING_ANCHORS = 700
+MAX_TEACHING_ANCHORS = 700
 EASY_NEGATIVES_KEPT = 0.1
 INVERSE_PENALTY = 0.3
 PRIOR_WEIGHT = 0.5
@@ -60,7 +60,7 @@ class Ranker:
 
 def examples(comparison: Comparison, hidden: Pairs, ranker: Ranker | None, random: np.random.Generator) -> Examples:
     """The candidates that touch a hidden anchor. Those that `ranker` already rejects are sampled, and weighted up."""
-    chosen = np.flatnonzero(comparison.pairs.ends_in(hidden[:MOST_TEACHING_ANCHORS]))
+    chosen = np.flatnonzero(comparison.pairs.ends_in(hidden[:MAX_TEACHING_ANCHORS]))
     features, same = comparison.features(chosen), comparison.pairs[chosen].among(hidden)
     chance = np.ones(len(chosen))
     if ranker:

@@ -8,7 +8,7 @@ from hinsearch.align.scores import Floats, PairScorer
 from hinsearch.aligners.common.pairs import Pairs
 from hinsearch.aligners.metapath.evidence import Evidence
 
-MOST_REMEMBERED = 1_000_000
+MAX_REMEMBERED = 1_000_000
 
 
 class Remembered:
@@ -30,7 +30,7 @@ class Remembered:
         new = self._keys.take(places, mode="clip") != keys
         if new.any():
             table[:, new] = self._function(pairs[new])
-            if len(self._keys) < MOST_REMEMBERED:
+            if len(self._keys) < MAX_REMEMBERED:
                 merged = np.concatenate([self._keys, keys[new]])
                 order = np.argsort(merged, kind="stable")
                 self._keys, self._table = merged[order], np.hstack([self._table, table[:, new]])[:, order]

@@ -9,7 +9,7 @@ from hinsearch.aligners.metapath.evidence import Evidence
 from hinsearch.aligners.metapath.sources import Sources
 
 RIVALS = 15
-LEAST_SIMILARITY = 0.5
+MIN_SIMILARITY = 0.5
 # A seed is this many times as similar as any other pair of either of its nodes.
 LEAD = 1.2
 PASSES_WITH_LINKS = 2
@@ -33,7 +33,7 @@ def _with_certain(evidence: Sequence[Evidence], known: Pairs) -> Pairs:
     for piece in evidence:
         similarity = np.nan_to_num(piece.similarity(pairs))
         total, strongest = total + similarity, np.maximum(strongest, similarity)
-    certain = (strongest >= LEAST_SIMILARITY) & (pairs.ends_in(known) == 0)
+    certain = (strongest >= MIN_SIMILARITY) & (pairs.ends_in(known) == 0)
     for nodes, best in zip((pairs.rows, pairs.columns), pairs.maxima(total), strict=True):
         close = LEAD * total > best[nodes]
         certain &= close & (np.bincount(nodes, close)[nodes] == 1)

@@ -11,11 +11,11 @@ from typing import Protocol
 
 import numpy as np
 
+from hinsearch.engine.arrays import Floats, Integers, reduce_rows
+from hinsearch.engine.cache import Arrays, digest
+from hinsearch.engine.matrix import Matrix
+from hinsearch.engine.sparse import CSR, Vector
 from hinsearch.errors import TooLargeError
-from hinsearch.matrices.arrays import Floats, Integers, reduce_rows
-from hinsearch.matrices.cache import Arrays, digest
-from hinsearch.matrices.matrix import Matrix
-from hinsearch.matrices.sparse import Rows, Vector
 from hinsearch.support.memory import format_size
 from hinsearch.support.progress import track
 
@@ -23,11 +23,11 @@ DECAY = 0.8
 # A sampled score misses its tolerance with a chance under one in a million.
 CONFIDENCE = math.log(2 / 1e-6)
 PILOT_WALKS, PILOT_ERROR = 50_000, 0.01
-LEAST_CARE = 0.15
+MIN_CARE = 0.15
 # Costs, in multiplications of the dense solver.
 WALK_COST = 100
 ALWAYS_SOLVE_COST = 5e8
-MOST_COST = 2e12
+MAX_COST = 2e12
 BYTES_PER_PAIR = 24
 
 # Turns a diagonal into scores, within some error.
@@ -44,12 +44,12 @@ def correction_of(walk: Matrix, tolerance: float, budget: int) -> Correction:
     size = walk.rows.height
     # An error of ε in every D[k] moves a score by at most ε·c / (1 − c), and each round shrinks it by c.
     rounds = math.ceil(math.log(tolerance * (1 - DECAY) / DECAY, DECAY))
-    solving = rounds * size * (2 * len(walk.rows.values) + 10 * size)
+    solving = rounds * size * (2 * len(walk.rows.data) + 10 * size)
     sampling = WALK_COST * _walks_per_weight(0.05, tolerance) / (1 - DECAY)
-    solvable = size**2 * BYTES_PER_PAIR <= budget and solving <= MOST_COST
+    solvable = size**2 * BYTES_PER_PAIR <= budget and solving <= MAX_COST
     if solvable and solving <= max(sampling, ALWAYS_SOLVE_COST):
         return Solved(walk.cache.array(digest("correction", rounds, walk.key), lambda: _solve(walk, rounds)))
-    if sampling > MOST_COST:
+    if sampling > MAX_COST:
         raise TooLargeError(
             f"SimRank to this tolerance needs about {sampling / WALK_COST:.0e} random walks, or "
             f"{format_size(size**2 * BYTES_PER_PAIR)} of memory and {solving:.0e} operations. Raise `tolerance=`."
@@ -78,7 +78,7 @@ def _solve(walk: Matrix, rounds: int) -> Floats:
 
 @dataclass(frozen=True)
 class Sampled:
-    walk: Rows
+    walk: CSR
     # By entry: the alias table. Empty where all the steps from each node are equally likely.
     keep: Floats
     aliases: Integers
@@ -94,7 +94,7 @@ class Sampled:
         # D[k] enters no score with a greater factor than this.
         importance = weights.values * self.greatest_arrival[nodes]
         # A score draws on many light nodes, whose errors cancel, so these get fewer walks than their importance.
-        care = np.maximum(np.sqrt(importance / importance.max(initial=0)), LEAST_CARE)
+        care = np.maximum(np.sqrt(importance / importance.max(initial=0)), MIN_CARE)
 
         def later_meetings(walks: Floats, seed: int) -> Floats:
             return DECAY * count_meetings(self.walk, self.keep, self.aliases, nodes, walks, DECAY, seed) / walks
@@ -102,7 +102,7 @@ class Sampled:
         # This bounds each score's variance. The pilot's own errors are added.
         pilot = later_meetings(PILOT_WALKS * importance, 2 * source)
         variance = carry_back(Vector(nodes, pilot / care), PILOT_ERROR).values.max(initial=0) + PILOT_ERROR
-        unit = CONFIDENCE / (PILOT_WALKS * LEAST_CARE)
+        unit = CONFIDENCE / (PILOT_WALKS * MIN_CARE)
         variance += 2 * unit + math.sqrt(2 * variance * unit)
         walks = _walks_per_weight(variance, self.tolerance) * importance * care
         return Vector(nodes, 1 - DECAY * self.same_step[nodes] - later_meetings(walks, 2 * source + 1))
@@ -110,15 +110,15 @@ class Sampled:
 
 def _walks_per_weight(variance: float, tolerance: float) -> float:
     """By Bernstein's inequality."""
-    return 2 * CONFIDENCE * DECAY * (variance + tolerance / (3 * LEAST_CARE)) / tolerance**2
+    return 2 * CONFIDENCE * DECAY * (variance + tolerance / (3 * MIN_CARE)) / tolerance**2
 
 
 def _tables(walk: Matrix) -> Arrays:
     from hinsearch.measures.simrank.kernels import alias_table
 
     rows, arrivals = walk.rows, walk.transposed.rows
-    greatest_step = reduce_rows(np.maximum, rows.values, rows.starts)
-    even = np.array_equal(rows.values, np.repeat(greatest_step, np.diff(rows.starts)))
+    greatest_step = reduce_rows(np.maximum, rows.data, rows.indptr)
+    even = np.array_equal(rows.data, np.repeat(greatest_step, np.diff(rows.indptr)))
     keep, aliases = (np.empty(0), np.empty(0, np.int32)) if even else alias_table(rows)
-    greatest_arrival = reduce_rows(np.maximum, arrivals.values, arrivals.starts)
+    greatest_arrival = reduce_rows(np.maximum, arrivals.data, arrivals.indptr)
     return {"keep": keep, "aliases": aliases, "same_step": walk.squared_norms(), "greatest_arrival": greatest_arrival}

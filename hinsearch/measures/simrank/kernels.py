@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hinsearch.matrices.arrays import Floats, Integers
-from hinsearch.matrices.sparse import Rows
+from hinsearch.engine.arrays import Floats, Integers
+from hinsearch.engine.sparse import CSR
 from hinsearch.support.jit import kernel, subroutine
 
 # Pairs advance together, so that the processor can wait for many of their memory reads at once.
@@ -22,11 +22,11 @@ def _uniform(counter: np.uint64) -> float:
 
 
 @kernel
-def alias_table(walk: Rows) -> tuple[Floats, Integers]:
+def alias_table(walk: CSR) -> tuple[Floats, Integers]:
     """Walker's alias method: draw an entry of a row evenly, and keep it with some chance or else take its alias."""
-    keep, aliases = walk.values.copy(), np.arange(len(walk.values)).astype(np.int32)
-    for row in range(len(walk.starts) - 1):
-        first, end = walk.starts[row], walk.starts[row + 1]
+    keep, aliases = walk.data.copy(), np.arange(len(walk.data)).astype(np.int32)
+    for row in range(len(walk.indptr) - 1):
+        first, end = walk.indptr[row], walk.indptr[row + 1]
         for entry in range(first, end):
             keep[entry] *= end - first
         light = [entry for entry in range(first, end) if keep[entry] < 1]
@@ -41,9 +41,9 @@ def alias_table(walk: Rows) -> tuple[Floats, Integers]:
 
 
 @subroutine
-def _step_all(walk: Rows, keep: Floats, aliases: Integers, places: Integers, counter: np.uint64) -> None:
+def _step_all(walk: CSR, keep: Floats, aliases: Integers, places: Integers, counter: np.uint64) -> None:
     """Move each walk one step, or to -1 from a dead end. Each loop has one read that is likely to miss the cache."""
-    starts, columns, walkers = walk.starts, walk.columns, unsigned(len(places))
+    starts, columns, walkers = walk.indptr, walk.indices, unsigned(len(places))
     for walker in range(walkers):
         node = unsigned(places[walker])
         first, count = starts[node], starts[node + unsigned(1)] - starts[node]
@@ -60,7 +60,7 @@ def _step_all(walk: Rows, keep: Floats, aliases: Integers, places: Integers, cou
 
 @kernel
 def count_meetings(
-    walk: Rows, keep: Floats, aliases: Integers, nodes: Integers, walks: Floats, decay: float, seed: int
+    walk: CSR, keep: Floats, aliases: Integers, nodes: Integers, walks: Floats, decay: float, seed: int
 ) -> Floats:
     """Start `walks` pairs, on average, from each node, and count those that part at the first step and meet later."""
     meetings = np.zeros(len(nodes))
@@ -75,7 +75,7 @@ def count_meetings(
                 active, unstarted = active + 1, unstarted - 1
                 continue
             owner, counter = owner + 1, counter + unsigned(1)
-            can_part = walk.starts[nodes[owner] + 1] - walk.starts[nodes[owner]] > 1
+            can_part = walk.indptr[nodes[owner] + 1] - walk.indptr[nodes[owner]] > 1
             unstarted = np.int64(walks[owner] + _uniform(counter)) * can_part
         if not active:
             return meetings

@@ -8,25 +8,25 @@ from functools import partial
 
 import numpy as np
 
+from hinsearch.engine.arrays import Floats, inverse
+from hinsearch.engine.cache import digest
 from hinsearch.engine.scorer import Scorer
+from hinsearch.engine.sparse import CSR, Vector
 from hinsearch.engine.walk_graph import WalkGraph
-from hinsearch.matrices.arrays import Floats, inverse
-from hinsearch.matrices.cache import digest
-from hinsearch.matrices.sparse import Rows, Vector
 from hinsearch.measures.simrank.correction import DECAY, Correction, correction_of
 
 # The series' share of the tolerance grows with the graph: its steps cost more then, and the walks for D no more.
-LEAST_SERIES_SHARE, MOST_SERIES_SHARE, HALF_SHARE_ENTRIES = 0.06, 0.8, 2.5e7
+MIN_SERIES_SHARE, MAX_SERIES_SHARE, HALF_SHARE_ENTRIES = 0.06, 0.8, 2.5e7
 # On a graph this small, more digits cost nothing.
 TINY_GRAPH, TINY_TOLERANCE = 200, 1e-7
-MOST_BOUND_STEPS = 12
+MAX_BOUND_STEPS = 12
 
 
 @dataclass(frozen=True)
 class Series(Scorer):
     # W, which steps to a node that points here, and its transpose.
-    walk: Rows
-    walk_back: Rows
+    walk: CSR
+    walk_back: CSR
     correction: Correction
     # Two thirds are for ending the series, a twelfth for thinning the levels and a quarter for the way back.
     tolerance: float
@@ -60,7 +60,7 @@ class Series(Scorer):
             return rest
         # Σₖ hₓ[k]·hᵧ[k] ≤ maxₖ(hₓ[k] / strength[k]) · Σₖ strength[k]·hᵧ[k], and neither factor grows with the steps.
         concentration = (level.values * self.inverse_strengths[level.nodes]).max()
-        return min(rest, concentration * self.mean_strengths[min(steps + 1, MOST_BOUND_STEPS)] * DECAY / (1 - DECAY))
+        return min(rest, concentration * self.mean_strengths[min(steps + 1, MAX_BOUND_STEPS)] * DECAY / (1 - DECAY))
 
     def _carry_back(self, source: int, levels: list[Vector], diagonal: Vector, error: float) -> Vector:
         """Σ Wᵗ·diagonal·levelₜ by Horner's rule, without the source's own entry."""
@@ -80,14 +80,14 @@ def series_of(graph: WalkGraph, tolerance: float) -> Series:
     walk = (graph.edges.transposed if graph.directed else graph.edges).transitions
     if walk.rows.height <= TINY_GRAPH:
         tolerance = min(tolerance, TINY_TOLERANCE)
-    share = min(max(len(walk.rows.values) / HALF_SHARE_ENTRIES / 2, LEAST_SERIES_SHARE), MOST_SERIES_SHARE)
+    share = min(max(len(walk.rows.data) / HALF_SHARE_ENTRIES / 2, MIN_SERIES_SHARE), MAX_SERIES_SHARE)
     correction, tolerance = correction_of(walk, (1 - share) * tolerance, graph.budget), share * tolerance
     if graph.directed:
         return Series(walk.rows, walk.transposed.rows, correction, tolerance, None, None)
 
     def greatest_mean_strengths() -> list[float]:
         means, greatest = graph.strengths(), []
-        for _ in range(MOST_BOUND_STEPS + 1):
+        for _ in range(MAX_BOUND_STEPS + 1):
             greatest.append(means.max())
             means = walk.scipy() @ means
         return greatest

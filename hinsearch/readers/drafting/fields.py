@@ -14,8 +14,8 @@ from hinsearch.readers.tables.numbers import WRITTEN_WITH
 SAMPLE_ROWS = 20_000
 NUMBER = "|".join(WRITTEN_WITH.values())
 DATE_LINK_OR_TRUTH = r"(?i)^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|https?://|(true|false|yes|no)$)"
-LEAST_WORDS_IN_PROSE = 6
-MOST_WORDS_IN_ITEM = 4
+MIN_WORDS_IN_PROSE = 6
+MAX_WORDS_IN_ITEM = 4
 # The first ending that fits is replaced.
 PLURALS = {
     r"(?<=movie)s$": "",
@@ -94,7 +94,7 @@ class Field:
 
     @property
     def is_prose(self) -> bool:
-        return _mean_words(self.sample) >= LEAST_WORDS_IN_PROSE
+        return _mean_words(self.sample) >= MIN_WORDS_IN_PROSE
 
     @cached_property
     def separator(self) -> str | None:
@@ -117,7 +117,7 @@ class Field:
             return bool(share > 0.02)
         # Commas also stand in names and prose, so they count only under a heading in the plural.
         plural = singular(self.name) != self.name
-        return bool(share > 0.2 and _mean_words(items) < MOST_WORDS_IN_ITEM and (sign == ";" or plural))
+        return bool(share > 0.2 and _mean_words(items) < MAX_WORDS_IN_ITEM and (sign == ";" or plural))
 
     def share_among(self, other: "Field") -> float:
         """The share of its values that `other` has too."""

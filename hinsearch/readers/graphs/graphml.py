@@ -63,8 +63,8 @@ class _Document:
             schema = {key: json.loads(properties[key]) for key in SCHEMA_KEYS if key in properties}
             yield from self.graph.batches(schema)
         except (json.JSONDecodeError, TypeError, KeyError) as error:
-            mend = f"Remove the data {' and '.join(SCHEMA_KEYS)}."
-            raise InputError(f"The schema in {self.stream.name} is damaged ({error}). {mend}") from error
+            hint = f"Remove the data {' and '.join(SCHEMA_KEYS)}."
+            raise InputError(f"The schema in {self.stream.name} is damaged ({error}). {hint}") from error
 
     def _key(self, key: Element) -> None:
         name = self.key_names[_required(key, "id")] = key.get("attr.name") or key.get("id")

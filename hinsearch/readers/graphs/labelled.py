@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from hinsearch.errors import InputError, TooLargeError
 from hinsearch.model.schema import Relation
 from hinsearch.readers.graphs.edge_groups import Direction, EdgeGroup, one_way_round
-from hinsearch.readers.names import UNTYPED, distinct, listing, mend, renaming_note
+from hinsearch.readers.names import UNTYPED, distinct, hint, listing, renaming_note
 from hinsearch.store.batches import Batch, Guessed, Nodes
 from hinsearch.store.layout import KEY
 from hinsearch.store.numbering import Places, encode, paired
 
-MOST_LABELS = 5000
+MAX_LABELS = 5000
 
 
 class Identities(NamedTuple):
@@ -90,7 +90,7 @@ class LabelledGraph:
 
     def _node_batches(self, names: list[str], types: Places) -> Iterator[Batch]:
         headings = list(dict.fromkeys(heading for given in self._attributes for heading in given if heading != "name"))
-        renamed = distinct(headings, reserved=("id", "name", KEY), mend=lambda heading: heading or "unnamed")
+        renamed = distinct(headings, reserved=("id", "name", KEY), hint=lambda heading: heading or "unnamed")
         columns = dict(zip(headings, renamed, strict=True))
         yield from renaming_note("attributes", columns, columns.values())
         first = 0
@@ -140,7 +140,7 @@ class LabelledGraph:
         turned = replace(relation, source=relation.target, target=relation.source)
         for each in (relation, turned) if self.direction(label) is Direction.NEVER else (relation,):
             for name in filter(None, (label, _named_by_ends(each.source, label, each.target))):
-                yield replace(each, name=mend(name))
+                yield replace(each, name=hint(name))
 
     def _as_declared(self, found: Relation) -> Relation:
         declared = self.declared.get(found.name, found)
@@ -202,8 +202,8 @@ def _refuse_shared_ids(keys: pa.Array, ids: pa.Array, types: Places) -> None:
 
 
 def _limit(what: str, count: int) -> None:
-    if count > MOST_LABELS:
+    if count > MAX_LABELS:
         raise TooLargeError(
-            f"The labels would make {count:,} {what} or more, and the limit is {MOST_LABELS:,}. "
+            f"The labels would make {count:,} {what} or more, and the limit is {MAX_LABELS:,}. "
             "Check that the right column holds them, or describe the file in a schema (.toml)."
         )

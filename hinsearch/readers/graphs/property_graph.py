@@ -10,7 +10,7 @@ import pyarrow as pa
 from hinsearch.errors import InputError
 from hinsearch.model.schema import NodeType, Relation
 from hinsearch.readers.graphs.labelled import Identities, LabelledGraph
-from hinsearch.store.batches import A_WEIGHT, MOST_WEIGHT, Batch
+from hinsearch.store.batches import A_WEIGHT, MAX_WEIGHT, Batch
 
 ROWS_PER_BATCH = 2**16
 
@@ -23,7 +23,7 @@ def parse_weight(weight: Any, source: object, target: object) -> float:
         number = float(weight)
     except (TypeError, ValueError):
         number = math.nan
-    if not 0 <= number <= MOST_WEIGHT:
+    if not 0 <= number <= MAX_WEIGHT:
         raise InputError(f"The edge from {source!r} to {target!r} has the weight {weight!r}, which is not {A_WEIGHT}.")
     return number
 

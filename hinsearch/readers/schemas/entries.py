@@ -100,8 +100,8 @@ class Entries:
             if entry.keys().isdisjoint(TARGET_KEYS):
                 columns.append("target")
         elif isinstance(target, Column) or (owner := self.nodes[relation.source]).table is None:
-            mend = f'or column = "COLUMN" where the type {relation.source!r} has a file'
-            raise self._error(place, f'The relation {name!r} needs file = "FILE", {mend}.')
+            hint = f'or column = "COLUMN" where the type {relation.source!r} has a file'
+            raise self._error(place, f'The relation {name!r} needs file = "FILE", {hint}.')
         else:
             source = entry.get("source", owner.id)
             own = self._types[relation.source]
@@ -115,8 +115,8 @@ class Entries:
             if end not in entry:
                 raise self._error(place, f'The relation {name!r} needs {end} = "TYPE".')
             if entry[end] not in self._types:
-                mend = f"Declare a new type with [types.{entry[end]}]."
-                raise self._error([*place, end], f"{unknown('type', entry[end], self._types)} {mend}")
+                hint = f"Declare a new type with [types.{entry[end]}]."
+                raise self._error([*place, end], f"{unknown('type', entry[end], self._types)} {hint}")
         if entry["from"] == entry["to"] and "directed" not in entry:
             raise self._error(place, f"The relation {name!r} stays within one type: state directed = true or false.")
         weighted = not entry.keys().isdisjoint(("weight", "words", "latitude"))
@@ -154,8 +154,8 @@ class Entries:
         options = {key: entry[key] for key in TEXT_FILE_KEYS if key in entry}
         options.setdefault("header", len(named) == len(required))
         if named and not options["header"]:
-            mend = "Give every column by number, or set header = true."
-            raise self._error(place, f"The column {named[0]!r} is given by name, which needs a header row. {mend}")
+            hint = "Give every column by number, or set header = true."
+            raise self._error(place, f"The column {named[0]!r} is given by name, which needs a header row. {hint}")
         return TableFile(path, required, **options)
 
 

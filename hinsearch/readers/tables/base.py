@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from hinsearch.errors import InputError, unknown
 from hinsearch.readers.tables.brackets import BRACKETED, BRACKETS, items_of
 
-MOST_FIELD_BYTES = 2**20
-FIELD_TOO_LONG = f"a field is longer than the limit of {MOST_FIELD_BYTES:,} bytes."
+MAX_FIELD_BYTES = 2**20
+FIELD_TOO_LONG = f"a field is longer than the limit of {MAX_FIELD_BYTES:,} bytes."
 
 Column = str | int
 

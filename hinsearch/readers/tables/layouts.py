@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from hinsearch.readers.tables.base import MOST_FIELD_BYTES
+from hinsearch.readers.tables.base import MAX_FIELD_BYTES
 
 DELIMITERS = "\t,;|"
 TOP_LINES = 30
 
 # The csv module has one limit for the whole process, so it is only ever raised.
-csv.field_size_limit(max(csv.field_size_limit(), MOST_FIELD_BYTES))
+csv.field_size_limit(max(csv.field_size_limit(), MAX_FIELD_BYTES))
 
 
 class Layout(NamedTuple):

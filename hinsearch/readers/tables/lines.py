@@ -14,13 +14,13 @@ def numbered_rows(lines: Iterable[str], number: int, layout: Layout, file: str) 
     """Each row with the number of its first line. `lines` start at line `number`. A malformed row is refused."""
     row_lines: list[str] = []
 
-    def remembered() -> Iterator[str]:
+    def memoize() -> Iterator[str]:
         for line in lines:
             row_lines.append(line)
             yield line
 
     try:
-        for cells in split(remembered(), layout.delimiter, layout.quoted):
+        for cells in split(memoize(), layout.delimiter, layout.quoted):
             if any("\n" in cell or "\r" in cell for cell in cells) and not _closes_its_quotes(row_lines, layout):
                 raise error_at(file, number, UNCLOSED)
             if len(cells) == len(layout.cells):

@@ -20,7 +20,7 @@ from hinsearch.errors import InputError
 from hinsearch.readers.inputs import LONGEST_LINE, READ_ERRORS, Input, error_at, lines_of
 from hinsearch.readers.tables.base import (
     FIELD_TOO_LONG,
-    MOST_FIELD_BYTES,
+    MAX_FIELD_BYTES,
     Column,
     Record,
     Rows,
@@ -35,7 +35,7 @@ from hinsearch.readers.tables.lines import numbered_rows
 from hinsearch.readers.tables.quotes import tabs_are_quoted
 
 # SQLite allows a table 2,000.
-MOST_COLUMNS = 1_900
+MAX_COLUMNS = 1_900
 SAMPLE_ROWS = 200
 
 
@@ -79,10 +79,10 @@ class TableFile(Table):
         layout = max(layouts, key=self._columns_found) if by_name else layouts[0]
         if cause := missing_column(self.required, self._names(layout)):
             by_number = "If the file has no header row, add one or, in a schema, give its columns by number."
-            mend = by_number if by_name else "If this line is a title, delete it."
-            raise error_at(self.label, layout.first_line, f"{cause} {mend}")
-        if len(layout.cells) > MOST_COLUMNS:
-            raise error_at(self.label, layout.first_line, f"the row has over the limit of {MOST_COLUMNS:,} columns.")
+            hint = by_number if by_name else "If this line is a title, delete it."
+            raise error_at(self.label, layout.first_line, f"{cause} {hint}")
+        if len(layout.cells) > MAX_COLUMNS:
+            raise error_at(self.label, layout.first_line, f"the row has over the limit of {MAX_COLUMNS:,} columns.")
         if self.quoted is None and not layout.quoted:
             return layout._replace(quoted=tabs_are_quoted(lambda: self._open_rows(layout), len(layout.cells)))
         return layout
@@ -90,7 +90,7 @@ class TableFile(Table):
     def possible_layouts(self) -> list[Layout]:
         """A layout for each of the top lines, with each delimiter that it may have."""
         with self._open_text(self.skip) as text:
-            top = [line[:MOST_FIELD_BYTES] for line in islice(lines_of(text), TOP_LINES)]
+            top = [line[:MAX_FIELD_BYTES] for line in islice(lines_of(text), TOP_LINES)]
         try:
             layouts = [
                 layout_at(top[place:], self.skip + place + 1, delimiter, self._is_quoted(line, delimiter))
@@ -144,7 +144,7 @@ class TableFile(Table):
             columns = batch.columns if self.escaped else [pc.utf8_trim_whitespace(column) for column in batch.columns]
             longest = np.maximum.reduce([lengths(column) for column in columns])
             filled = np.flatnonzero(longest)
-            if (too_long := longest[filled] > MOST_FIELD_BYTES).any():
+            if (too_long := longest[filled] > MAX_FIELD_BYTES).any():
                 raise self.error(first + int(too_long.argmax()), FIELD_TOO_LONG)
             cells = pa.record_batch(list(map(_unescaped, columns)) if self.escaped else columns, batch.schema)
             yield Rows(cells if len(filled) == len(cells) else cells.take(filled), np.arange(len(filled)) + first)
@@ -208,8 +208,8 @@ class TableFile(Table):
                     pass
                 yield text
         except UnicodeError as error:
-            mend = 'Save it as UTF-8, or state its encoding: encoding = "latin-1" in a schema, `encoding=` for init.'
-            raise InputError(f"{self.path} is not {self.encoding} text ({error}). {mend}") from error
+            hint = 'Save it as UTF-8, or state its encoding: encoding = "latin-1" in a schema, `encoding=` for init.'
+            raise InputError(f"{self.path} is not {self.encoding} text ({error}). {hint}") from error
         except (*READ_ERRORS, LookupError) as error:
             raise InputError(f"Cannot read {self.path}: {error}") from error
 

@@ -14,7 +14,7 @@ from hinsearch.errors import InputError
 from hinsearch.readers.tables.arrow import ArrowSource
 from hinsearch.readers.tables.base import (
     FIELD_TOO_LONG,
-    MOST_FIELD_BYTES,
+    MAX_FIELD_BYTES,
     Column,
     Record,
     Rows,
@@ -88,7 +88,7 @@ class TypedTable(Table):
     def text(self, rows: Rows, column: Column) -> pa.Array:
         cells = rows.cells[self.place(column)]
         texts = pc.binary_join(self.lists(rows, column), "|") if _is_list(cells) else self._as_text(cells, column)
-        if (too_long := lengths(texts) > MOST_FIELD_BYTES).any():
+        if (too_long := lengths(texts) > MAX_FIELD_BYTES).any():
             raise self.error(rows.numbers[too_long.argmax()], FIELD_TOO_LONG)
         return texts
 
@@ -114,9 +114,9 @@ class TypedTable(Table):
         if not (unreadable := self._source.pandas_types.get(place)):
             with suppress(pa.ArrowException):
                 return pc.utf8_trim_whitespace(pc.fill_null(as_text(cells), ""))
-        mend = "Convert it, or list the other columns in attributes = [...]."
+        hint = "Convert it, or list the other columns in attributes = [...]."
         raise InputError(
-            f"{self.label}: column {self.names[place]!r} holds {unreadable or cells.type}, not text. {mend}"
+            f"{self.label}: column {self.names[place]!r} holds {unreadable or cells.type}, not text. {hint}"
         )
 
 

@@ -9,7 +9,7 @@ from sqlite_utils.db import TransformError
 
 from hinsearch.errors import InputError
 from hinsearch.model.schema import NodeType, Relation
-from hinsearch.store.batches import MOST_WEIGHT, Advance, number_taken
+from hinsearch.store.batches import MAX_WEIGHT, Advance, number_taken
 from hinsearch.store.changing.report import Change, Report
 from hinsearch.store.changing.staging import (
     ABSENT,
@@ -150,26 +150,26 @@ class _Addition:
         unchanged = len(edges.sources) - added - updated
         self._report.changes.append(Change("relation", relation.name, added, updated, 0, unchanged))
         if unchanged and relation.weighted and not self._merge:
-            mend = "They keep their weights; `merge='sum'` would add to them."
-            self._report.notes.append(f"Edges of {relation.name} that were there already: {unchanged:,}. {mend}")
+            hint = "They keep their weights; `merge='sum'` would add to them."
+            self._report.notes.append(f"Edges of {relation.name} that were there already: {unchanged:,}. {hint}")
 
     def _update_weights(self, relation: Relation) -> int:
         if not self._merge:
-            mend = "Say what to do with `merge=`: sum, replace or keep."
-            self._refuse_edges(relation, "stored.weight != given.weight", mend)
+            hint = "Say what to do with `merge=`: sum, replace or keep."
+            self._refuse_edges(relation, "stored.weight != given.weight", hint)
             return 0
         table, weight = edge_table(relation.name), NEW_WEIGHTS[self._merge]
         if self._merge == "sum":
-            self._refuse_edges(relation, f"{weight} > {MOST_WEIGHT}", f"Their sum passes the limit of {MOST_WEIGHT:g}.")
+            self._refuse_edges(relation, f"{weight} > {MAX_WEIGHT}", f"Their sum passes the limit of {MAX_WEIGHT:g}.")
         statement = f"UPDATE {quoted(table)} AS stored SET weight = {weight} FROM {EDGES} AS given"
         return change_rows(self._database, table, f"{statement} WHERE {SAME_EDGE} AND {weight} != stored.weight")
 
-    def _refuse_edges(self, relation: Relation, condition: str, mend: str) -> None:
+    def _refuse_edges(self, relation: Relation, condition: str, hint: str) -> None:
         if found := first_staged_edge(self._database, relation, condition):
             source, target, stored, given = found
             raise InputError(
                 f"The {relation.name} edge from {source!r} to {target!r} has the weight {stored} in the store "
-                f"and {given} in the input. {mend}"
+                f"and {given} in the input. {hint}"
             )
 
 

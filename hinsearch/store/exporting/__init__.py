@@ -1,1 +1,96 @@
-"""Write a store out, as tables or as GraphML."""
+"""What `export` does: choose the format, guard the destination, and write one moment of the store."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hinsearch.errors import HinsearchError, QueryError, unknown
+from hinsearch.results import Table
+from hinsearch.store.alignments import stored_alignments
+from hinsearch.store.exporting import properties
+from hinsearch.store.exporting.graphml import write_graphml
+from hinsearch.store.exporting.rows import sizes
+from hinsearch.store.exporting.tables import file_of, write_tables
+from hinsearch.store.reading import Snapshot, held_still
+from hinsearch.store.schema_text import SCHEMA_FILE
+from hinsearch.support.files import drafted, publish_new
+from hinsearch.support.progress import working
+
+FORMATS = ("csv", "graphml")
+
+
+class Written(NamedTuple):
+    """A file, and how many nodes and edges it holds."""
+
+    file: str
+    rows: int | None
+
+
+def export(store: Path, destination: Path, format: str | None, replace: bool) -> Table[Written]:
+    graphml = _format_of(destination, format) == "graphml"
+    with held_still(store) as snapshot:
+        with working("Counting the rows"):
+            rows = sizes(snapshot)
+        total = sum(rows.values())
+        tables = {destination / SCHEMA_FILE: None} | {destination / file_of(name): size for name, size in rows.items()}
+        files = {destination: total} if graphml else tables
+        for file in files:
+            _check_free(file, store, replace)
+        with working("Exporting", total) as advance:
+            if graphml:
+                with drafted(destination, Path.replace if replace else publish_new) as draft, draft.open("wb") as out:
+                    write_graphml(snapshot, out, advance)
+            else:
+                with _folder(destination):
+                    write_tables(snapshot, destination, replace, advance)
+        return Table(Written._fields, [Written(str(file), size) for file, size in files.items()], _notes(snapshot))
+
+
+def to_networkx(store: Path) -> Any:
+    import networkx
+
+    with held_still(store) as snapshot, working("Converting", sum(sizes(snapshot).values())) as advance:
+        graph = networkx.MultiDiGraph(**properties.graph_properties(snapshot.schema))
+        graph.add_nodes_from(properties.nodes(snapshot, advance))
+        graph.add_edges_from((*ends, data["relation"], data) for *ends, data in properties.edges(snapshot, advance))
+    return graph
+
+
+def _notes(snapshot: Snapshot) -> list[str]:
+    return [
+        f"The matches in {made.relation} were exported as plain weighted edges, without their evidence or how align "
+        "made them. `lookup` needs those: to keep them, copy the store's file."
+        for made in stored_alignments(snapshot)
+    ]
+
+
+def _format_of(destination: Path, format: str | None) -> str:
+    if format is None and destination.suffix.lower() in (".csv", ".tsv", ".toml", ".xml", ".gz", ".parquet", ".json"):
+        raise QueryError(f"Cannot export to {destination}. Give a folder for tables, or a file that ends in .graphml.")
+    if format not in (None, *FORMATS):
+        raise QueryError(unknown("format", str(format), FORMATS))
+    return format or ("graphml" if destination.suffix.lower() == ".graphml" else "csv")
+
+
+def _check_free(file: Path, store: Path, replace: bool) -> None:
+    if file.exists() and (not file.is_file() or file.samefile(store)):
+        raise HinsearchError(f"Cannot write {file}: it is a folder, a device or the store itself. Choose another name.")
+    if file.exists() and not replace:
+        raise HinsearchError(f"{file} already exists. Use `replace=True` to overwrite it, or export elsewhere.")
+
+
+@contextmanager
+def _folder(folder: Path) -> Iterator[None]:
+    """A folder that is there for the block. One that was made for it goes again if it stays empty."""
+    made = not folder.is_dir()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise HinsearchError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        if made:
+            with suppress(OSError):
+                folder.rmdir()

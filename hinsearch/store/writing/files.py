@@ -33,8 +33,8 @@ def check_destination(path: Path, replace: bool) -> None:
         # Only a store is ever replaced, so swapped arguments cannot destroy a data file.
         connect(path).close()
         if not replace:
-            mend = "Use `replace=True` to rebuild it, or `hinsearch add` to extend it."
-            raise StoreError(f"{path} already exists. {mend}")
+            hint = "Use `replace=True` to rebuild it, or `hinsearch add` to extend it."
+            raise StoreError(f"{path} already exists. {hint}")
 
 
 def write_store(path: Path, contents: Contents, replace: bool) -> None:

@@ -1,0 +1,123 @@
+"""`lookup`: a node's likely counterparts in the other network, with the evidence for each."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from hinsearch.align.stored import Matches
+from hinsearch.engine.network import Network
+from hinsearch.errors import QueryError
+from hinsearch.model.schema import choose
+from hinsearch.nodes.resolve import NodeName, Place, node_at, resolve
+from hinsearch.results import Node, Table
+from hinsearch.store.alignments import Alignment, stored_alignments
+from hinsearch.support.arguments import whole_number
+
+LIKELY = 0.5
+NEIGHBOURS_NAMED = 3
+
+
+class Neighbour(NamedTuple):
+    """A known pair: `here` is linked to the query, and `there` to the candidate."""
+
+    here: Node
+    there: Node
+
+
+class Evidence(NamedTuple):
+    # What spoke for the match, strongest first.
+    kinds: Sequence[str]
+    neighbours: Sequence[Neighbour]
+
+    def __str__(self) -> str:
+        parts = []
+        if self.kinds:
+            parts.append(f"by {', '.join(self.kinds)}")
+        if self.neighbours:
+            names = ", ".join(pair.here.name for pair in self.neighbours[:NEIGHBOURS_NAMED])
+            if (more := len(self.neighbours) - NEIGHBOURS_NAMED) > 0:
+                names += f" and {more} more"
+            parts.append(f"both are linked to {names}")
+        return "; ".join(parts)
+
+    def to_dict(self) -> dict[str, Any]:
+        pairs = [{"here": pair.here._asdict(), "there": pair.there._asdict()} for pair in self.neighbours]
+        return {"kinds": list(self.kinds), "neighbours": pairs}
+
+
+class Counterpart(NamedTuple):
+    rank: int
+    type: str
+    id: str
+    name: str
+    confidence: float
+    known: bool
+    evidence: Evidence
+
+
+class Counterparts(Table[Counterpart]):
+    """The result of `lookup`, likeliest first. Unless it is `calibrated`, `confidence` holds a bare score."""
+
+    def __init__(self, query: Node, alignment: Alignment, rows: Sequence[Counterpart], notes: Sequence[str]) -> None:
+        heading = "confidence" if alignment.calibrated else "score"
+        super().__init__([heading if name == "confidence" else name for name in Counterpart._fields], rows, notes)
+        self.query, self.relation, self.method = query, alignment.relation, alignment.method
+        self.calibrated = alignment.calibrated
+
+    def records(self) -> list[dict[str, Any]]:
+        return [{**row._asdict(), "evidence": row.evidence.to_dict()} for row in self]
+
+    def to_dict(self) -> dict[str, Any]:
+        origin = {"relation": self.relation, "method": self.method, "calibrated": self.calibrated}
+        return {"query": self.query._asdict(), **origin, **super().to_dict()}
+
+
+def lookup(
+    network: Network, node: NodeName, *, k: int, one_to_one: bool, to: str | None, relation: str | None
+) -> Counterparts:
+    k = whole_number("k", k)
+    to = network.schema.type_named(to) if to else None
+    alignment, place = _locate(network, node, to, relation)
+    matches, query = Matches(network, alignment, place.type), node_at(network, place)
+    known = matches.known(place.position)
+    found = [(other, 1.0) for other in known] or matches.guessed(place.position, k, one_to_one)
+    rows = []
+    for rank, (other, weight) in enumerate(found[:k], 1):
+        counterpart = node_at(network, Place(matches.there, other))
+        rows.append(Counterpart(rank, *counterpart, weight, bool(known), _evidence(matches, place.position, other)))
+    return Counterparts(query, alignment, rows, [] if known else _notes(matches, query, rows, one_to_one))
+
+
+def _locate(network: Network, node: NodeName, to: str | None, relation: str | None) -> tuple[Alignment, Place]:
+    stored = {made.relation: made for made in reversed(stored_alignments(network.snapshot))}
+    if not stored:
+        raise QueryError("This store holds no alignment. Make one with `hinsearch align STORE --anchors RELATION`.")
+    chosen = [stored[choose("alignment", relation, stored)]] if relation else list(stored.values())
+    both_ways = [(made, *ends) for made in chosen for ends in ((made.source, made.target), (made.target, made.source))]
+    directions = [(made, here) for made, here, there in both_ways if to in (None, there)]
+    # Both networks often have a node of the same name. It is then taken from the first.
+    place = resolve(network, node, directions[0][1] if directions else None)
+    for made, here in directions:
+        if here == place.type:
+            return made, place
+    pairs = "; ".join(f"{made.relation} aligns {made.source} with {made.target}" for made in chosen)
+    raise QueryError(f"No alignment leads from {node_at(network, place)}{f' to {to}' if to else ''}: {pairs}.")
+
+
+def _evidence(matches: Matches, position: int, other: int) -> Evidence:
+    neighbours = [
+        Neighbour(node_at(matches.network, Place(matches.here, a)), node_at(matches.network, Place(matches.there, b)))
+        for a, b in matches.shared_neighbours(position, other)
+    ]
+    return Evidence(matches.kinds(position, other), neighbours)
+
+
+def _notes(matches: Matches, query: Node, rows: Sequence[Counterpart], one_to_one: bool) -> list[str]:
+    notes = list(matches.alignment.notes)
+    if not rows:
+        cause = "the assignment leaves it unmatched" if one_to_one else f"{matches.there} has no candidate for it"
+        notes.insert(0, f"No good match for {query}: {cause}.")
+    elif matches.alignment.calibrated and rows[0].confidence < LIKELY:
+        notes.insert(0, f"No good match for {query}: every candidate is more likely wrong than right.")
+    if matches.stale:
+        notes.append(f"The store has changed since {matches.alignment.relation} was made. Run align again to renew it.")
+    return notes

@@ -1,1 +1,0 @@
-"""Across two networks: `align` and `lookup`."""

@@ -1,1 +1,0 @@
-"""Getting data in and out: `init`, `load`, `add`, `remove` and `export`."""

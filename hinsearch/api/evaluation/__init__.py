@@ -1,1 +1,0 @@
-"""Measuring: `evaluate ranking` and `evaluate alignment`."""

@@ -1,1 +1,0 @@
-"""Asking: `similar`, `explain`, `train` and `join`."""

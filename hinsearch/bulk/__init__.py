@@ -1,1 +1,0 @@
-"""Bulk work: the top k of many nodes, on threads or on a cluster, streamed to a file."""

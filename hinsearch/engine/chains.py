@@ -1,0 +1,126 @@
+"""Products of chains of matrices: how large they would be, and the cheapest order in which to multiply."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from hinsearch.engine.arrays import Floats, reduce_rows
+from hinsearch.engine.cache import digest
+from hinsearch.engine.matrix import MAX_ENTRIES, Matrix
+from hinsearch.errors import TooLargeError
+from hinsearch.support.progress import working
+from hinsearch.support.threads import cores
+
+Chain = Sequence[Matrix]
+
+# The product itself, its index, and the copies that are alive while these are built.
+BYTES_PER_ENTRY = 64
+# A product that dwarfs its own steps is slower to build and to search than the steps are to walk.
+MAX_GROWTH = 30
+ALWAYS_WORTH_ENTRIES = 5_000_000
+MAX_EXPONENT = 140
+ENTRIES_PER_BAND = 250_000
+
+
+def chain_key(chain: Chain) -> str:
+    return digest([matrix.key for matrix in chain])
+
+
+def backwards(chain: Chain) -> list[Matrix]:
+    """The chain whose product is the transpose of this one's."""
+    return [matrix.transposed for matrix in reversed(chain)]
+
+
+def row_entries(chain: Chain) -> Floats:
+    """For each row of the product, a bound on its entries: the paths from it, but never more than the columns."""
+    bounds = np.diff(chain[-1].rows.indptr).astype(np.float64)
+    for matrix in reversed(chain[:-1]):
+        bounds = np.minimum(sum_over_columns(matrix, bounds), chain[-1].rows.width)
+    return bounds
+
+
+def sum_over_columns(matrix: Matrix, values: Floats) -> Floats:
+    """For each row, the sum of `values` over the columns in which it has an entry."""
+    return reduce_rows(np.add, values[matrix.rows.indices], matrix.rows.indptr)
+
+
+def entries(chain: Chain) -> float:
+    """A bound on the entries of the product."""
+    return float(chain[0].cache.array(digest("entries", chain_key(chain)), lambda: row_entries(chain).sum()))
+
+
+def _best_order(chain: Chain) -> tuple[float, Any]:
+    """The entries of all the products on the cheapest way, and that way as nested pairs of matrices."""
+
+    @cache
+    def best(first: int, end: int) -> tuple[float, Any]:
+        if end - first == 1:
+            return 0.0, chain[first]
+        splits = [(best(first, cut), best(cut, end)) for cut in range(end - 1, first, -1)]
+        left, right = min(splits, key=lambda split: split[0][0] + split[1][0])
+        return left[0] + right[0] + entries(chain[first:end]), (left[1], right[1])
+
+    return best(0, len(chain))
+
+
+def cost(chain: Chain) -> float:
+    """A bound on the entries that building the product would make."""
+    return float(chain[0].cache.array(digest("cost", chain_key(chain)), lambda: _best_order(chain)[0]))
+
+
+def fits(chain: Chain, budget: int) -> bool:
+    return max(entries(chain), cost(chain)) <= min(budget / BYTES_PER_ENTRY, MAX_ENTRIES)
+
+
+def worth_building(chain: Chain, budget: int) -> bool:
+    steps = sum(entries([matrix]) for matrix in chain)
+    return fits(chain, budget) and cost(chain) <= MAX_GROWTH * steps + ALWAYS_WORTH_ENTRIES
+
+
+def check_range(chain: Chain, tiny_matters: bool) -> None:
+    """Refuse a product whose squared entries could overflow or, if that matters, vanish."""
+    ranges = [matrix.cache.array(digest("range", matrix.key), partial(_exponents, matrix)) for matrix in chain]
+    least, greatest = np.sum(ranges, axis=0)
+    if greatest > MAX_EXPONENT or (tiny_matters and least < -MAX_EXPONENT):
+        raise TooLargeError(
+            f"Along this path, the weights could multiply to between 1e{least:.0f} and 1e{greatest:.0f}, too extreme "
+            "to score exactly. Rescale the weights, or use hetesim or pcrw, which do not depend on their scale."
+        )
+
+
+def _exponents(matrix: Matrix) -> Floats:
+    """The powers of ten of the least entry and of the greatest row sum, or 0 where 1 is more extreme."""
+    rows = matrix.rows
+    return np.log10([rows.data.min(initial=1), reduce_rows(np.add, rows.data, rows.indptr).max(initial=1)])
+
+
+def product(chain: Chain) -> Matrix:
+    if len(chain) == 1:
+        return chain[0]
+
+    def multiply(order: Any) -> Any:
+        return order.scipy() if isinstance(order, Matrix) else _multiplied(multiply(order[0]), multiply(order[1]))
+
+    def build() -> Any:
+        with working("Multiplying the path's steps"):
+            return multiply(_best_order(chain)[1])
+
+    return Matrix(chain[0].cache, digest("product", chain_key(chain)), build)
+
+
+def _multiplied(left: Any, right: Any) -> Any:
+    """The product with sorted rows, a band of rows on each core."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from scipy.sparse import vstack
+
+    def band(first: int, end: int) -> Any:
+        rows = left[first:end] @ right
+        rows.sort_indices()
+        return rows
+
+    cuts = np.searchsorted(left.indptr[:-1], np.arange(ENTRIES_PER_BAND, left.nnz, ENTRIES_PER_BAND)).tolist()
+    with ThreadPoolExecutor(cores()) as pool:
+        return vstack(list(pool.map(band, [0, *cuts], [*cuts, left.shape[0]])), format="csr")

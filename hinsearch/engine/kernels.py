@@ -1,0 +1,92 @@
+"""Compiled loops over sparse rows.
+
+Indices are cast to unsigned in the inner loops, which spares numba its check for negative ones.
+"""
+
+import threading
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hinsearch.engine.arrays import Floats, Integers
+from hinsearch.support.jit import kernel
+
+if TYPE_CHECKING:
+    from hinsearch.engine.sparse import CSR
+
+# Bisecting a row beats reading it once it is this many times longer than the other.
+LOPSIDED = 16
+
+unsigned = np.uint64
+
+
+class _Zeros(threading.local):
+    """Each thread's dense row. Fresh pages would cost more than the work that is done in them."""
+
+    row = np.zeros(0)
+
+
+_zeros = _Zeros()
+
+
+def dots(left: "CSR", right: "CSR", rows: Integers, columns: Integers) -> Floats:
+    """The dot product of each of `rows` in `left` with the matching one of `columns` in `right`."""
+    if len(_zeros.row) < left.width:
+        _zeros.row = np.zeros(left.width)
+    return _dots(left, right, rows, columns, _zeros.row)
+
+
+@kernel
+def _dots(left: "CSR", right: "CSR", rows: Integers, columns: Integers, dense: Floats) -> Floats:
+    """A run of equal `rows` shares one dense copy of its row."""
+    features, weights, right_features, right_weights = left.indices, left.data, right.indices, right.data
+    products, first, end = np.empty(len(rows)), 0, 0
+    for pair in range(len(rows)):
+        if pair == 0 or rows[pair] != rows[pair - 1]:
+            first, end = left.indptr[rows[pair]], left.indptr[rows[pair] + 1]
+            for entry in range(first, end):
+                dense[features[entry]] = weights[entry]
+        low, high, total = right.indptr[columns[pair]], right.indptr[columns[pair] + 1], 0.0
+        if high - low > LOPSIDED * (end - first):
+            for entry in range(first, end):
+                other = low + np.searchsorted(right_features[low:high], features[entry])
+                if other < high and right_features[other] == features[entry]:
+                    total += weights[entry] * right_weights[other]
+        else:
+            for other in range(unsigned(low), unsigned(high)):
+                total += dense[np.uint32(right_features[other])] * right_weights[other]
+        products[pair] = total
+        if pair + 1 == len(rows) or rows[pair] != rows[pair + 1]:
+            for entry in range(first, end):
+                dense[features[entry]] = 0.0
+    return products
+
+
+@kernel
+def spread(matrix: "CSR", nodes: Integers, values: Floats, sums: Floats) -> tuple[Integers, Floats]:
+    """The product of a sparse vector and a matrix. `sums` holds a zero for each column, and is used up."""
+    starts, columns, weights = matrix.indptr, matrix.indices, matrix.data
+    for place, node in enumerate(nodes):
+        value = values[place]
+        for entry in range(unsigned(starts[unsigned(node)]), unsigned(starts[unsigned(node + 1)])):
+            sums[np.uint32(columns[entry])] += weights[entry] * value
+    reached, count = np.empty(len(sums), np.int64), 0
+    for column in range(len(sums)):
+        total = sums[column]
+        reached[unsigned(count)], sums[unsigned(count)] = column, total
+        count += total != 0
+    return reached[:count], sums[:count]
+
+
+@kernel
+def quadratic_forms(starts: Integers, columns: Integers, values: Floats, gram: "CSR") -> Floats:
+    """f·K·fᵀ for each row f, with K the Gram matrix."""
+    forms = np.zeros(len(starts) - 1)
+    for row in range(len(forms)):
+        for one in range(starts[row], starts[row + 1]):
+            first, end = gram.indptr[columns[one]], gram.indptr[columns[one] + 1]
+            for other in range(starts[row], starts[row + 1]):
+                place = first + np.searchsorted(gram.indices[first:end], columns[other])
+                if place < end and gram.indices[place] == columns[other]:
+                    forms[row] += values[one] * values[other] * gram.data[place]
+    return forms

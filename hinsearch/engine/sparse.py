@@ -1,0 +1,118 @@
+"""Sparse rows and vectors on plain arrays. scipy and numba take longer to import than a query to run."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hinsearch.engine.arrays import Floats, Integers, Mask, children
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+# From this many entries on, a compiled loop repays the start of numba.
+ALWAYS_COMPILED_ENTRIES = 10_000_000
+
+
+class Vector(NamedTuple):
+    """The entries of a vector that are not zero, by ascending node."""
+
+    nodes: Integers
+    values: Floats
+
+    @staticmethod
+    def zero() -> "Vector":
+        return Vector(np.empty(0, int), np.empty(0))
+
+    @staticmethod
+    def unit(node: int) -> "Vector":
+        return Vector(np.array([node]), np.ones(1))
+
+    @staticmethod
+    def from_dense(dense: Floats) -> "Vector":
+        nodes = np.flatnonzero(dense != 0)
+        return Vector(nodes, dense[nodes])
+
+    @staticmethod
+    def summed(nodes: Integers, values: Floats, size: int) -> "Vector":
+        """The vector in which the values of equal nodes are added up."""
+        if len(nodes) * 32 > size:
+            return Vector.from_dense(np.bincount(nodes, values).astype(np.float64, copy=False))
+        distinct, inverse = np.unique(nodes, return_inverse=True)
+        return Vector(distinct, np.bincount(inverse, values).astype(np.float64, copy=False))
+
+    @staticmethod
+    def total(vectors: "Sequence[Vector]", size: int) -> "Vector":
+        nodes, values = map(np.concatenate, zip(Vector.zero(), *vectors, strict=True))
+        return Vector.summed(nodes, values, size)
+
+    def times(self, factor: float | Floats) -> "Vector":
+        return Vector(self.nodes, self.values * factor)
+
+    def dense(self, size: int) -> Floats:
+        dense = np.zeros(size)
+        dense[self.nodes] = self.values
+        return dense
+
+    def at(self, nodes: Integers) -> Floats:
+        if not len(self.nodes):
+            return np.zeros(len(nodes))
+        places = np.minimum(np.searchsorted(self.nodes, nodes), len(self.nodes) - 1)
+        return np.where(self.nodes[places] == nodes, self.values[places], 0.0)
+
+    def where(self, keep: Mask) -> "Vector":
+        kept = np.flatnonzero(keep)
+        return Vector(self.nodes[kept], self.values[kept])
+
+
+class CSR(NamedTuple):
+    """A matrix in compressed sparse rows, with sorted columns and no stored zeros."""
+
+    indptr: NDArray[np.int32]
+    indices: NDArray[np.int32]
+    data: Floats
+    width: int
+
+    @property
+    def height(self) -> int:
+        return len(self.indptr) - 1
+
+    def scipy(self) -> "csr_array":
+        """The same arrays, as a scipy matrix."""
+        from scipy.sparse import csr_array
+
+        matrix = csr_array((self.data, self.indices, self.indptr), shape=(self.height, self.width))
+        matrix.has_canonical_format = True
+        return matrix
+
+    def row(self, node: int) -> Vector:
+        entries = slice(self.indptr[node], self.indptr[node + 1])
+        return Vector(self.indices[entries], self.data[entries])
+
+    def spread(self, vector: Vector) -> Vector:
+        """The product of `vector` and this matrix, in time that follows the rows that it touches."""
+        # All ways add in the same order, and so give the same bits.
+        if self._worth_compiling(vector.nodes):
+            from hinsearch.engine.kernels import spread
+
+            return Vector(*spread(self, vector.nodes.astype(np.int64, copy=False), vector.values, np.zeros(self.width)))
+        if len(vector.nodes) * 3 > self.height:
+            products = self.data * np.repeat(vector.dense(self.height), np.diff(self.indptr))
+            return Vector.from_dense(np.bincount(self.indices, products).astype(np.float64, copy=False))
+        entries, lengths = children(self.indptr, vector.nodes)
+        products = self.data[entries] * np.repeat(vector.values, lengths)
+        return Vector.summed(self.indices[entries], products, self.width)
+
+    def _worth_compiling(self, nodes: Integers) -> bool:
+        enough = self.width / 32 if "numba" in sys.modules else ALWAYS_COMPILED_ENTRIES
+        return len(nodes) > enough or (self.indptr[nodes + 1] - self.indptr[nodes]).sum() > enough
+
+    def dots(self, nodes: Integers, vector: Vector) -> Floats:
+        """The dot product of `vector` with the row of each of `nodes`."""
+        entries, lengths = children(self.indptr, nodes)
+        columns = self.indices[entries]
+        others = vector.dense(self.width)[columns] if len(columns) * 100 > self.width else vector.at(columns)
+        products = self.data[entries] * others
+        return np.bincount(np.repeat(np.arange(len(nodes)), lengths), products, len(nodes)).astype(np.float64)

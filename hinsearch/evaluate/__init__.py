@@ -1,1 +1,0 @@
-"""Measure rankings against judgements."""

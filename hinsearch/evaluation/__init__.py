@@ -1,0 +1,1 @@
+"""`evaluate ranking`: ground truth, metrics, and the comparison of several rankings."""

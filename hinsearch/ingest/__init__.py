@@ -1,0 +1,1 @@
+"""Getting data into a store: `init`, `load`, `add` and `remove`."""

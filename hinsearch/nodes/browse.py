@@ -1,0 +1,85 @@
+"""`info`, `find` and `paths`: what a graph holds."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from hinsearch.engine.network import Network
+from hinsearch.errors import QueryError, TooLargeError
+from hinsearch.model.metapath import enumerate_paths
+from hinsearch.model.spelling import in_words, spell
+from hinsearch.nodes.resolve import Match, search_names
+from hinsearch.results import Table
+from hinsearch.support.arguments import whole_number
+
+MAX_PATHS_LISTED = 20_000
+
+
+class Part(NamedTuple):
+    kind: str
+    name: str
+    size: int
+    details: str
+
+
+class Info(dict[str, Any]):
+    """What `info --json` prints: `{"types": {NAME: {"nodes": N, …}}, "relations": {NAME: {"edges": N, …}}}`."""
+
+    def table(self) -> Table[Part]:
+        return Table(Part._fields, list(self._parts()))
+
+    def _parts(self) -> Iterator[Part]:
+        for name, kind in self["types"].items():
+            details = [kind["letter"] and f"letter {kind['letter']}", *kind["attributes"]]
+            yield Part("type", name, kind["nodes"], ", ".join(filter(None, details)))
+        for name, relation in self["relations"].items():
+            joint = "-" if relation["from"] == relation["to"] and not relation["directed"] else "->"
+            ends = f"{relation['from']} {joint} {relation['to']}"
+            yield Part("relation", name, relation["edges"], f"{ends}, weighted" if relation["weighted"] else ends)
+
+
+class PathRow(NamedTuple):
+    path: str
+    steps: int
+    symmetric: bool
+    meaning: str
+
+
+class PathList(Table[PathRow]):
+    def to_dict(self) -> dict[str, Any]:
+        return {"paths": self.records(), "notes": list(self.notes)}
+
+
+def info(network: Network) -> Info:
+    schema = network.schema
+    types = {
+        name: {"nodes": network.size(name), "letter": schema.letters.get(name), "attributes": list(attributes)}
+        for name, attributes in schema.attributes.items()
+    }
+    relations = {
+        name: {"edges": network.edge_count(name), "from": r.source, "to": r.target}
+        | {"directed": r.directed, "weighted": r.weighted}
+        for name, r in schema.relations.items()
+    }
+    return Info(types=types, relations=relations)
+
+
+def find(network: Network, text: str, *, type: str | None, k: int) -> Table[Match]:
+    if not (text := str(text).strip()):
+        raise QueryError("Give some text to look for.")
+    types = [network.schema.type_named(type)] if type else network.schema.types
+    matches = search_names(network, text, types, whole_number("k", k))
+    return Table(Match._fields, matches, [] if matches else [f"No name is like {text!r}."])
+
+
+def paths(network: Network, from_type: str, to_type: str, *, max_steps: int) -> PathList:
+    schema = network.schema
+    source, target = schema.type_named(from_type), schema.type_named(to_type)
+    every = enumerate_paths(schema, source, target, whole_number("max_steps", max_steps))
+    paths = list(islice(every, MAX_PATHS_LISTED + 1))
+    if len(paths) > MAX_PATHS_LISTED:
+        hint = f"Use `max_steps={len(paths[-1]) - 1}`."
+        raise TooLargeError(f"More than {MAX_PATHS_LISTED:,} paths lead from {source} to {target}. {hint}")
+    rows = [PathRow(spell(path, schema), len(path), path.symmetric, in_words(path)) for path in paths]
+    nothing = f"No path of up to {max_steps} steps leads from {source} to {target}."
+    return PathList(PathRow._fields, rows, [] if rows else [nothing])

@@ -1,0 +1,60 @@
+"""`demo`: build the bundled sample, and ask it some questions."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from hinsearch.graph import Graph
+from hinsearch.ingest.load import load
+from hinsearch.results import Table
+from hinsearch.support.files import FilePath
+
+PACKAGE = Path(__file__).parent
+# Inside the package once installed, and beside it in a checkout.
+SCHEMAS = PACKAGE / "schemas" if (PACKAGE / "schemas").is_dir() else PACKAGE.parent / "schemas"
+AUTHOR = "Jennifer Widom"
+MISSPELLED = "Hans-Jrg Schek"
+
+
+class Scene(NamedTuple):
+    question: str
+    # The command that gives the same answer, without `hinsearch`.
+    command: list[str]
+    answer: Table[Any]
+
+
+def demo(store: FilePath | None = None, *, acm: bool = False, replace: bool = False) -> list[Scene]:
+    """Build the bundled sample, and return some questions with their answers.
+
+    store: where to keep the sample's DBLP half.
+    acm: keep the ACM half there too. Most names then fit two authors, one in each half.
+    replace: overwrite `store` if it exists.
+    """
+    with TemporaryDirectory() as scratch:
+        kept = Path(store or Path(scratch, "demo.hin"))
+        both = kept if acm else Path(scratch, "both.hin")
+        if not acm:
+            load(kept, SCHEMAS / "sample-dblp.toml", replace=replace)
+        load(both, SCHEMAS / "sample-dblp.toml", SCHEMAS / "sample-acm.toml", replace=replace)
+        name = str(store or kept.name)
+        with Graph(kept, one_shot=True) as dblp, Graph(both, one_shot=True) as halves:
+            return [*_scenes(dblp, name), *_across(halves, name if acm else both.name)]
+
+
+def _scenes(graph: Graph, store: str) -> Iterator[Scene]:
+    for question, node, path in (
+        (f"Who publishes where {AUTHOR} does, and as much?", AUTHOR, "APVPA"),
+        ("Who writes on the same topics?", AUTHOR, "APTPA"),
+        ("Which venues share their authors with VLDB?", "VLDB", "VPAPV"),
+    ):
+        yield Scene(question, ["similar", store, node, "--path", path, "-k", "4"], graph.similar(node, path, k=4))
+
+
+def _across(graph: Graph, store: str) -> Iterator[Scene]:
+    # Not the default aligner, which takes several times as long, and compiles its loops on a first run.
+    command = ["align", store, "--anchors", "same_as", "--method", "isorank", "-k", "3"]
+    question = "Which authors of the ACM library are those of DBLP, judging by their co-authors alone?"
+    yield Scene(question, command, graph.align("same_as", method="isorank", k=3))
+    question = f"Who is DBLP's {MISSPELLED} in the ACM library?"
+    yield Scene(question, ["lookup", store, MISSPELLED, "-k", "2"], graph.lookup(MISSPELLED, k=2))

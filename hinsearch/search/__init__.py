@@ -1,0 +1,1 @@
+"""Questions about a graph: `similar`, `explain` and `join`."""

@@ -1,0 +1,68 @@
+"""The paths to mix where the user gives none."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from hinsearch.engine import chains
+from hinsearch.engine.cache import digest
+from hinsearch.engine.network import Network, memoize
+from hinsearch.errors import QueryError
+from hinsearch.model.metapath import Metapath, enumerate_paths
+from hinsearch.search.routes import check_types, suits
+
+CANDIDATE_STEPS = 4
+# Types that four steps do not join may still be joined by this many.
+FARTHEST_STEPS = 8
+MAX_CANDIDATES = 12
+MAX_PATHS_WEIGHED = 100
+# A long path joins almost anything, and a symmetric one is easier to read.
+STEP_DISCOUNT = 0.6
+SYMMETRY_BONUS = 2
+
+
+@memoize
+def candidate_paths(
+    network: Network, source: str, target: str, measure: str | None, max_steps: int
+) -> tuple[Sequence[Metapath], Sequence[str]]:
+    """The affordable paths between two types that suit the measure, shortest first, and notes on those left out."""
+    check_types(measure, source, target)
+    shortest = next(enumerate_paths(network.schema, source, target, FARTHEST_STEPS), None)
+    if shortest is None:
+        raise QueryError(
+            f"No path of up to {FARTHEST_STEPS} steps leads from {source} to {target}. See `hinsearch info`."
+        )
+    every = enumerate_paths(network.schema, source, target, max(max_steps, len(shortest)))
+    paths = list(islice((path for path in every if suits(measure, path)), MAX_PATHS_WEIGHED))
+    if not paths:
+        raise QueryError(f"No path of up to {max_steps} steps suits {measure}. Raise `max_steps=`, or use hetesim.")
+    if len(paths) > MAX_CANDIDATES:
+        paths.sort(key=lambda path: -appeal(path) * _coverage(network, path))
+    chosen = sorted(first_affordable(network, paths), key=lambda path: (len(path), not path.symmetric))
+    note = f"The mix has {len(chosen)} of the paths: short ones that most nodes have, and that are quick to search."
+    return chosen, [f"{note} Name others with `path=`."] if len(chosen) < len(paths) else []
+
+
+def appeal(path: Metapath) -> float:
+    """How likely a user is to want a path, by its shape alone."""
+    return STEP_DISCOUNT ** len(path) * (SYMMETRY_BONUS if path.symmetric else 1)
+
+
+def first_affordable(network: Network, paths: Sequence[Metapath]) -> list[Metapath]:
+    """As many as a mix may have. Where none is affordable, the first."""
+    return list(islice((path for path in paths if affordable(network, path)), MAX_CANDIDATES)) or list(paths[:1])
+
+
+@memoize
+def affordable(network: Network, path: Metapath) -> bool:
+    """Whether both halves of a path are worth building, so that it is quick to prepare and to search."""
+    halves = [network.counts(steps) for steps in (path.half(), path.reversed().half()) if steps]
+    return all(chains.worth_building(half, network.budget) for half in halves)
+
+
+def _coverage(network: Network, path: Metapath) -> int:
+    """The number of nodes from which the path leads anywhere."""
+    chain = network.counts(path.steps)
+    key = digest("coverage", chains.chain_key(chain))
+    return int(network.cache.array(key, lambda: np.count_nonzero(chains.row_entries(chain))))

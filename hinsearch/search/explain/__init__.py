@@ -1,0 +1,1 @@
+"""Why two nodes are related: `explain`, and the reasons of `--why`."""

@@ -1,0 +1,1 @@
+"""Guided search: examples choose the paths and their weights."""

@@ -1,0 +1,1 @@
+"""`join`: the top k of many nodes, on threads or on a cluster."""
