@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -21,9 +22,9 @@ from benchmarks.charcnn import handle_problem, read_pairs
 from benchmarks.data import REAL
 from benchmarks.timing import duration, print_table, timed_process
 from hinsearch.align.evaluation.metrics import ranking_metrics
-from hinsearch.align.evaluation.populations import population, reliability
-from hinsearch.align.problem import Problem, Side
-from hinsearch.align.scores import MatrixScores, Nodes, Scores
+from hinsearch.align.evaluation.populations import population
+from hinsearch.align.problem import Problem, Side, marks
+from hinsearch.align.scores import ExplainedScores, MatrixScores, Nodes, Scores
 from hinsearch.aligners.metapath import align
 
 KNOWN, SPLITS = 0.2, 5
@@ -32,6 +33,20 @@ BANDS = 0.1, 0.3, 0.5, 0.7, 0.9, 1.01
 LARGE = 100_000
 
 Row = list[str]
+
+
+class Band(NamedTuple):
+    confidence: float
+    true_share: float
+    guesses: int
+
+
+def reliability(scores: ExplainedScores, problem: Problem, truth: Nodes, low: float, high: float) -> Band:
+    """How true the guesses with a confidence from `low` up to `high` are."""
+    entries = scores.matrix.tocoo()
+    chosen = ~np.isin(entries.row, problem.anchors[:, 0]) & (entries.data >= low) & (entries.data < high)
+    true = marks(truth, problem.shape)[entries.row, entries.col][chosen]
+    return Band(float(entries.data[chosen].mean()), float(true.mean()), len(true))
 
 
 def splits(entities: Nodes | list[str]) -> list[tuple[Nodes, Nodes]]:

@@ -1,4 +1,4 @@
-"""From an aligner's scores to what is kept of them: each open node's best candidates, weighted from 0 to 1."""
+"""What is kept of an aligner's scores: each open node's best candidates, or a one-to-one assignment."""
 
 import json
 from dataclasses import dataclass, replace
@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from hinsearch.align.assignment import only_assigned
 from hinsearch.align.methods import Method
 from hinsearch.align.problem import ENOUGH_ANCHORS, Problem, marks
-from hinsearch.align.scores import ExplainedScores, Floats, MatrixScores, Nodes, Scores
-from hinsearch.align.top import sparse_form, top
+from hinsearch.align.scores import ExplainedScores, Floats, MatrixScores, Nodes, Scores, sparse_form, top
 from hinsearch.support import memory
 from hinsearch.support.progress import working
 
 BYTES_PER_CANDIDATE = 150
+# Whole-number costs keep the solver from circling on rounding errors.
+RESOLUTION = 2**24
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ class Candidates:
         if not evidence or not len(rows):
             return pa.nulls(len(rows), pa.string())
         added = np.column_stack([matrix[rows, columns] for matrix in evidence.values()])
-        kinds, codes = list(evidence), np.zeros(len(rows), np.int64)
+        kinds = list(evidence)
+        codes = np.zeros(len(rows), np.int64)
         lists: list[list[str]] = [[]]
         # Pairs that agree on their reasons so far share a list, so the texts are made once for each distinct list.
         for _ in kinds:
@@ -114,3 +116,36 @@ def _as_weights(scores: Floats) -> Floats:
     # Only a score of exactly 0 means that nothing speaks for a pair, so the lowest negative one stays above 0.
     low *= 1.001
     return np.clip((scores - low) / (high - low), 0, 1)
+
+
+def assign(candidates: sparse.csr_array) -> Nodes:
+    """The pairs, one (left, right) in each row, that use no node twice and have the largest sum of scores.
+
+    Only stored scores above 0 can be chosen, so a node may stay unmatched. With confidences as scores, the result
+    has the most true pairs that can be expected.
+
+    Jonker and Volgenant, "A shortest augmenting path algorithm for dense and sparse linear assignment problems", 1987.
+    """
+    # The solver settles ties by position, which must not help where both networks list their nodes alike.
+    left, right = map(np.random.default_rng(0).permutation, candidates.shape)
+    rows, columns = _solve(candidates[left][:, right]).T
+    return np.column_stack([left[rows], right[columns]])[np.argsort(left[rows])]
+
+
+def _solve(candidates: sparse.csr_array) -> Nodes:
+    entries = candidates.tocoo()
+    chosen = entries.data > 0
+    if not chosen.any():
+        return np.zeros((0, 2), np.int64)
+    gains = entries.data[chosen].astype(np.float64)
+    costs = RESOLUTION + 1 - np.ceil(RESOLUTION * gains / gains.max())
+    real = sparse.csr_array((costs, (entries.row[chosen], entries.col[chosen])), shape=candidates.shape)
+    # The solver matches every row, so each gets a column of its own that stands for staying unmatched.
+    unmatched = (RESOLUTION + 1) * sparse.eye_array(candidates.shape[0])
+    pairs = np.column_stack(min_weight_full_bipartite_matching(sparse.hstack([real, unmatched], format="csr")))
+    return pairs[pairs[:, 1] < candidates.shape[1]].astype(np.int64)
+
+
+def only_assigned(candidates: sparse.csr_array) -> sparse.csr_array:
+    """The scores of the pairs that `assign` chooses."""
+    return candidates * marks(assign(candidates), candidates.shape)

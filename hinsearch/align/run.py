@@ -56,7 +56,8 @@ def align(
     from hinsearch.align.sides import problem_of
     from hinsearch.nodes.pairs import SUFFIXES
 
-    task, k = task_for(network, anchors, between), whole_number("k", k)
+    task = task_for(network, anchors, between)
+    k = whole_number("k", k)
     seed = whole_number("seed", seed, least=0)
     if output is not None:
         check_output(Path(output), SUFFIXES, network.snapshot.store.path)
@@ -84,7 +85,8 @@ def alignments(network: Network) -> list[dict[str, Any]]:
 def aligners(name: str | None) -> Table[Aligner]:
     from hinsearch.align.methods import options_of, spelled
 
-    rows, notes = [], []
+    rows = []
+    notes = []
     for each in [name] if name else sorted(plugins.installed("aligner")):
         try:
             function = plugins.load("aligner", each)
@@ -99,7 +101,7 @@ def aligners(name: str | None) -> Table[Aligner]:
 
 
 def _write(task: Task, found: "Candidates", k: int, output: Path) -> None:
-    from hinsearch.align.top import ranked
+    from hinsearch.align.scores import ranked
     from hinsearch.nodes.pairs import labelled, write_pairs
 
     directions = (task.left, task.right, found.weights), (task.right, task.left, found.weights.T.tocsr())
@@ -110,13 +112,15 @@ def _write(task: Task, found: "Candidates", k: int, output: Path) -> None:
 def _store(task: Task, found: "Candidates", relation: str) -> None:
     import pyarrow as pa
 
-    network, entries = task.network, found.with_anchors().tocoo()
+    network = task.network
+    entries = found.with_anchors().tocoo()
     edges = {
         "source": network.keys(task.left)[entries.row],
         "target": network.keys(task.right)[entries.col],
         "weight": entries.data,
         EVIDENCE: found.reasons(entries.row, entries.col),
     }
-    anchors, method = task.anchors.name if task.anchors else None, str(found.method)
+    anchors = task.anchors.name if task.anchors else None
+    method = str(found.method)
     record = Alignment(relation, anchors, method, task.left, task.right, found.calibrated, found.notes, task.inputs)
     save_alignment(network.snapshot, record, pa.table(edges))

@@ -3,8 +3,7 @@ from scipy import sparse
 from sklearn.preprocessing import MaxAbsScaler
 from sklearn.utils.extmath import randomized_svd
 
-from hinsearch.align.checks import require_at_least, require_links
-from hinsearch.align.problem import Problem, Side, without_loops
+from hinsearch.align.problem import Problem, Side, require_at_least, require_links, without_loops
 from hinsearch.align.scores import FactorScores, Floats, Scores
 from hinsearch.aligners.common.propagation import panels
 

@@ -2,8 +2,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from hinsearch.align.checks import require_at_least, require_damping, require_links
-from hinsearch.align.problem import Problem, Side
+from hinsearch.align.problem import Problem, Side, require_at_least, require_damping, require_links
 from hinsearch.align.scores import Floats, MatrixScores, Scores
 from hinsearch.aligners.common.propagation import inverse_degrees, panels, prior_factors, spread
 from hinsearch.support import memory

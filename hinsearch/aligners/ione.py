@@ -1,8 +1,7 @@
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from hinsearch.align.checks import require_anchors, require_links
-from hinsearch.align.problem import Problem
+from hinsearch.align.problem import Problem, require_anchors, require_links
 from hinsearch.align.scores import FactorScores, Nodes, Scores
 from hinsearch.aligners.common.skipgram import Embedder, Objective
 

@@ -1,5 +1,4 @@
-from hinsearch.align.checks import require_at_least, require_damping, require_links
-from hinsearch.align.problem import Problem
+from hinsearch.align.problem import Problem, require_at_least, require_damping, require_links
 from hinsearch.align.scores import Scores
 from hinsearch.aligners.common.propagation import inverse_degrees, spread
 

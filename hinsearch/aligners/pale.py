@@ -3,8 +3,7 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
-from hinsearch.align.checks import require_anchors, require_at_least, require_links
-from hinsearch.align.problem import Problem, marks
+from hinsearch.align.problem import Problem, marks, require_anchors, require_at_least, require_links
 from hinsearch.align.scores import FactorScores, Scores
 from hinsearch.aligners.common.skipgram import Embedder, Objective
 

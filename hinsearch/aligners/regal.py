@@ -3,8 +3,7 @@ from scipy import sparse
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.preprocessing import normalize
 
-from hinsearch.align.checks import require_at_least, require_links, require_share
-from hinsearch.align.problem import Problem
+from hinsearch.align.problem import Problem, require_at_least, require_links, require_share
 from hinsearch.align.scores import FactorScores, Floats, Scores
 from hinsearch.support.progress import track
 

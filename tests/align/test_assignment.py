@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from hinsearch.align.assignment import assign
+from hinsearch.align.candidates import assign
 
 
 @pytest.mark.parametrize("shape", [(30, 20), (20, 30)])

@@ -11,8 +11,7 @@ from hinsearch.align.evaluation.populations import population
 from hinsearch.align.problem import Side
 from hinsearch.aligners import metapath
 from hinsearch.aligners.charcnn import align
-from hinsearch.aligners.charcnn.alphabet import ALPHABETS, WIDTH, character_numbers
-from hinsearch.aligners.charcnn.variation import Variation, replace_words, shared_words
+from hinsearch.aligners.charcnn.names import ALPHABETS, WIDTH, Variation, character_numbers, replace_words, shared_words
 from hinsearch.errors import HinsearchError, InputError, QueryError
 
 PROBLEM, HIDDEN = population(400, evidence=["name"], known=0.5)
@@ -73,7 +72,7 @@ def test_without_torch_use_gives_the_install_command(monkeypatch):
 
 
 def test_a_negative_is_never_the_positive(torch):
-    from hinsearch.aligners.charcnn.training import negative_rows
+    from hinsearch.aligners.charcnn.model import negative_rows
 
     features = torch.eye(50)
     assert (negative_rows(features, features) != torch.arange(50)).all()
@@ -145,7 +144,7 @@ def test_kept_weights_are_reused_without_anchors(tmp_path):
 
 @pytest.mark.usefixtures("torch")
 def test_it_is_one_more_piece_of_evidence_for_the_default_aligner(monkeypatch):
-    monkeypatch.setattr("hinsearch.aligners.charcnn.judge.STEPS", 30)
+    monkeypatch.setattr("hinsearch.aligners.charcnn.STEPS", 30)
     scores = metapath.align(PROBLEM, charcnn=True)
     assert ranking_metrics(scores, HIDDEN)["hits@1"] > 0.7
     assert np.mean(scores.evidence["charcnn"][tuple(HIDDEN.T)] > 0) > 0.5
@@ -154,7 +153,7 @@ def test_it_is_one_more_piece_of_evidence_for_the_default_aligner(monkeypatch):
 
 
 def test_as_evidence_no_anchor_is_judged_by_a_model_that_trained_on_it(model_class, monkeypatch):
-    from hinsearch.aligners.charcnn.judge import impartial_scorer
+    from hinsearch.aligners.charcnn import impartial_scorer
 
     class Memory(set):
         def scorer(self, left, right):

@@ -10,13 +10,12 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from hinsearch.align.evaluation.metrics import ranking_metrics
-from hinsearch.align.evaluation.noise import noisy_copy
-from hinsearch.align.evaluation.synthetic import Setting, generate, make_pair
+from hinsearch.align.evaluation.synthetic import Setting, generate, make_pair, noisy_copy
 from hinsearch.align.problem import Link, Problem, Side
 from hinsearch.aligners import bigalign, deeplink, final, ione, isorank, pale, regal
 from hinsearch.aligners.common import propagation
 from hinsearch.aligners.common.skipgram import Embedder, Objective
-from hinsearch.aligners.deeplink.aligner import walk_on
+from hinsearch.aligners.deeplink import walk_on
 from hinsearch.errors import HinsearchError, QueryError, TooLargeError
 
 

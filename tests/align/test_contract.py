@@ -10,8 +10,7 @@ import pytest
 from scipy import sparse
 
 from hinsearch.align.evaluation.metrics import ranking_metrics
-from hinsearch.align.evaluation.noise import noisy_copy
-from hinsearch.align.evaluation.synthetic import Setting, generate
+from hinsearch.align.evaluation.synthetic import Setting, generate, noisy_copy
 from hinsearch.align.methods import method_named
 from hinsearch.align.problem import Link, Problem, Side
 from hinsearch.align.scores import Scores

@@ -11,7 +11,7 @@ from hinsearch import HinsearchError
 from hinsearch.align.evaluation.compare import sweep_alignment
 from hinsearch.align.evaluation.metrics import ranking_metrics
 from hinsearch.align.evaluation.synthetic import Setting, make_pair
-from hinsearch.align.evaluation.trial import trial
+from hinsearch.align.evaluation.trials import trial
 from hinsearch.align.methods import Method
 from hinsearch.align.problem import Problem, Side
 from hinsearch.aligners import isorank

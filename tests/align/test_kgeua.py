@@ -11,13 +11,10 @@ from hinsearch.align.evaluation.metrics import ranking_metrics
 from hinsearch.align.evaluation.populations import population
 from hinsearch.align.problem import Link, Problem, Side
 from hinsearch.align.scores import MatrixScores
-from hinsearch.aligners.kgeua import align
-from hinsearch.aligners.kgeua.matching import adaptive_threshold, greedy_matches
-from hinsearch.aligners.kgeua.negatives import NegativeSampler
+from hinsearch.aligners.kgeua import adaptive_threshold, align, greedy_matches
+from hinsearch.aligners.kgeua.embedding import FIRST_SQUARES, POSITIVE_LIMIT, Training, TransE, random_start
 from hinsearch.aligners.kgeua.similarity import scaled, structural_similarity
-from hinsearch.aligners.kgeua.start import random_start
-from hinsearch.aligners.kgeua.transe import FIRST_SQUARES, POSITIVE_LIMIT, Training, TransE
-from hinsearch.aligners.kgeua.triples import expand, joint_numbers, neighbours, network_triples
+from hinsearch.aligners.kgeua.triples import NegativeSampler, expand, joint_numbers, neighbours, network_triples
 from hinsearch.errors import QueryError
 
 LEFT, RIGHT = 12, 9

@@ -6,8 +6,9 @@ import pytest
 from scipy import sparse
 
 import hinsearch
+from benchmarks.names import reliability
 from hinsearch.align.evaluation.metrics import ranking_metrics, ranks
-from hinsearch.align.evaluation.populations import population, reliability
+from hinsearch.align.evaluation.populations import population
 from hinsearch.align.problem import Link, Problem, Side
 from hinsearch.aligners.metapath import align, align_with
 from hinsearch.errors import HinsearchError

@@ -24,7 +24,7 @@ def test_ties_and_nan_rank_last(matrix):
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
 def test_ranks_agree_with_counting(form, monkeypatch):
-    monkeypatch.setattr("hinsearch.align.top.SCORES_PER_BLOCK", 100)
+    monkeypatch.setattr("hinsearch.align.scores.SCORES_PER_BLOCK", 100)
     random = np.random.default_rng(0)
     matrix = random.integers(-2, 3, (40, 30)).astype(float)
     truth = np.column_stack([random.permutation(40)[:30], random.permutation(30)])

@@ -5,8 +5,15 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from hinsearch.align.evaluation.noise import noisy_copy
-from hinsearch.align.evaluation.synthetic import LEVELS, TRAITS_PER_NODE, Setting, generate, make_pair, sweep
+from hinsearch.align.evaluation.synthetic import (
+    LEVELS,
+    TRAITS_PER_NODE,
+    Setting,
+    generate,
+    make_pair,
+    noisy_copy,
+    sweep,
+)
 from hinsearch.align.problem import Link, Side
 from hinsearch.errors import QueryError
 

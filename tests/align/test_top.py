@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from hinsearch.align.scores import FactorScores, MatrixScores
-from hinsearch.align.top import top
-from hinsearch.aligners.common.top_product import top_product
+from hinsearch.align.scores import FactorScores, MatrixScores, top
+from hinsearch.aligners.common.products import top_product
 
 
 def best(matrix, k):
@@ -13,7 +12,7 @@ def best(matrix, k):
 
 @pytest.mark.parametrize("k", [1, 4, 50])
 def test_top_of_dense_forms(k, monkeypatch):
-    monkeypatch.setattr("hinsearch.align.top.SCORES_PER_BLOCK", 100)
+    monkeypatch.setattr("hinsearch.align.scores.SCORES_PER_BLOCK", 100)
     left, right = np.random.default_rng(0).normal(size=(2, 30, 5))
     for scores in FactorScores(left, right), MatrixScores(left @ right.T):
         np.testing.assert_allclose(top(scores, k).toarray(), best(left @ right.T, k))

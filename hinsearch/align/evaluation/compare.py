@@ -51,7 +51,8 @@ def evaluate_alignment(
         raise UsageError(f"Without `sweep=` there is no option `{stray}=`.")
     if test is not None and hide is not None:
         raise UsageError("Give the test pairs with `test=`, or hide some anchors with `hide=`, but not both.")
-    task, seed = task_for(network, anchors, between), whole_number("seed", seed, least=0)
+    task = task_for(network, anchors, between)
+    seed = whole_number("seed", seed, least=0)
     return _compare(task, train, test, HIDDEN_SHARE if hide is None else hide, _methods(method, option), seed)
 
 
@@ -71,12 +72,39 @@ def sweep_alignment(
 ) -> Table[Any]:
     """Align a generated network, or `side`, with noisy copies, while one factor at a time changes.
 
-    sweep: the factors, or `all`. `level` gives the levels of a single factor.
-    known: the share of the true pairs that are anchors.
-    seeds: the figures are means over this many seeds, from `seed` on. `sd` is the standard deviation of hits@1.
-    plot: a .png, .svg or .pdf file for hits@1 against each factor.
+    Parameters
+    ----------
+    sweep, level
+        The factors to vary, or `all`, and the levels of a single factor.
+    side
+        The network to copy. By default each seed generates one.
+    method, option
+        The aligners to compare, and options that go to all of them.
+    known
+        The share of the true pairs that are anchors.
+    seed, seeds
+        The figures are means over `seeds` seeds, from `seed` on.
+    plot
+        A .png, .svg or .pdf file for hits@1 against each factor.
+    memory
+        The most that an aligner may hold, such as "2GB".
+
+    Returns
+    -------
+    Table
+        The figures for each level and method. `sd` is the standard deviation of hits@1.
+
+    Raises
+    ------
+    QueryError
+        If a factor, level, method or option is not valid.
+
+    Examples
+    --------
+    >>> [row["level"] for row in sweep_alignment("size", level=[50, 80], method="isorank", seeds=1).records()]
+    [50, 80]
     """
-    from hinsearch.align.evaluation import study, synthetic
+    from hinsearch.align.evaluation import synthetic, trials
 
     factors = [factor.replace("-", "_") for factor in as_tuple(sweep)]
     if "all" in factors:
@@ -90,9 +118,9 @@ def sweep_alignment(
         check_chart(Path(plot))
     seed = whole_number("seed", seed, least=0)
     runs = range(seed, seed + whole_number("seeds", seeds))
-    rows = study.Study(_methods(method, option), runs, side, known, budget(memory)).run(points)
+    rows = trials.Study(_methods(method, option), runs, side, known, budget(memory)).run(points)
     if plot is not None:
-        study.draw(rows, Path(plot))
+        trials.plot_sweep(rows, Path(plot))
     return _table(rows, [f"Means over {len(runs)} seeds, with {known:.0%} of the pairs known. sd is that of hits@1."])
 
 
@@ -118,22 +146,21 @@ def _compare(
     methods: "Sequence[Method]",
     seed: int,
 ) -> Table[Any]:
-    from hinsearch.align.evaluation import splits
-    from hinsearch.align.evaluation.trial import trial
+    from hinsearch.align.evaluation import trials
     from hinsearch.align.sides import problem_of
 
     whole = problem_of(task)
-    whole = whole if train is None else replace(whole, anchors=splits.pairs_from(task, train))
-    truth = splits.hiding(whole, hide, seed) if test is None else splits.pairs_from(task, test)
+    whole = whole if train is None else replace(whole, anchors=trials.pairs_from(task, train))
+    truth = trials.held_out(whole, hide, seed) if test is None else trials.pairs_from(task, test)
     if not len(truth):
         raise QueryError("`test=` holds no pairs to test on.")
-    problem = splits.without(whole, truth)
+    problem = trials.without_anchors_of(whole, truth)
     notes = [f"{len(problem.anchors):,} anchors were known, and {len(truth):,} pairs were tested in both directions."]
     if test is not None and (overlap := len(whole.anchors) - len(problem.anchors)):
         notes.append(f"{overlap:,} anchors touch a test pair, so they were hidden.")
     rows = []
     for method in track(methods, "Methods"):
-        figures, remarks = trial(problem, truth, method, seed)
+        figures, remarks = trials.trial(problem, truth, method, seed)
         rows.append({"method": str(method), **figures})
         notes += [f"{method}: {remark}" for remark in remarks]
     return _table(rows, notes)

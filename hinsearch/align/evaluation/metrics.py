@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from hinsearch.align.scores import Nodes, Scores
-from hinsearch.align.top import blocks, sparse_form
+from hinsearch.align.scores import Nodes, Scores, blocks, sparse_form
 from hinsearch.engine.arrays import Mask
 from hinsearch.errors import QueryError
 
@@ -70,6 +69,7 @@ def touching(pairs: Nodes, others: Nodes) -> Mask:
 def _stored_below(matrix: sparse.csr_array, columns: Nodes) -> Nodes:
     """How many scores in each row are under that of the row's given column, with the absent ones as 0."""
     count, width = matrix.shape
-    true_scores, entries = matrix[np.arange(count), columns], matrix.tocoo()
+    true_scores = matrix[np.arange(count), columns]
+    entries = matrix.tocoo()
     stored = np.bincount(entries.row[entries.data < true_scores[entries.row]], minlength=count)
     return stored + (true_scores > 0) * (width - np.diff(matrix.indptr))

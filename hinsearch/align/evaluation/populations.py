@@ -1,22 +1,15 @@
 """Two noisy networks of one made-up population, of which only a part is in both: for checking confidence."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from hinsearch.align.problem import Link, Problem, Side, marks
-from hinsearch.align.scores import ExplainedScores, Nodes
+from hinsearch.align.scores import Nodes
 
 SYLLABLES = [consonant + vowel for consonant in "bdklmnrst" for vowel in "aeio"]
 PLACES_VISITED, VISITS_KEPT = 6, 0.6
-
-
-class Band(NamedTuple):
-    confidence: float
-    true_share: float
-    guesses: int
 
 
 def population(
@@ -39,7 +32,9 @@ def population(
     haunts = (people * random.random((people, PLACES_VISITED)) ** 2).astype(int)
 
     def side(nodes: Nodes) -> Side:
-        links, shared, profile = [], {}, {}
+        links = []
+        shared = {}
+        profile = {}
         if "links" in evidence:
             follows = _thinned(friends[nodes][:, nodes], links_kept, random)
             links.append(Link("knows", follows + follows.T, directed=False))
@@ -54,14 +49,6 @@ def population(
     truth = np.column_stack([np.argsort(left)[:common], np.argsort(right)[:common]])
     anchors, hidden = np.split(truth, [round(common * known)])
     return Problem(side(left), side(right), anchors), hidden
-
-
-def reliability(scores: ExplainedScores, problem: Problem, truth: Nodes, low: float, high: float) -> Band:
-    """How true the guesses with a confidence from `low` up to `high` are."""
-    entries = scores.matrix.tocoo()
-    chosen = ~np.isin(entries.row, problem.anchors[:, 0]) & (entries.data >= low) & (entries.data < high)
-    true = marks(truth, problem.shape)[entries.row, entries.col][chosen]
-    return Band(float(entries.data[chosen].mean()), float(true.mean()), len(true))
 
 
 def _friendships(people: int, count: int, random: np.random.Generator) -> sparse.csr_array:

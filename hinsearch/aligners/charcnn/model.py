@@ -1,30 +1,70 @@
-"""The trained model: it scores pairs of names, and is saved as plain arrays."""
+"""The character CNN: its layers, its training, and the trained model, which is saved as plain arrays."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zipfile import BadZipFile
 
 import numpy as np
 
-from hinsearch.align.checks import require_at_least
+from hinsearch.align.problem import require_at_least
 from hinsearch.align.scores import Floats, Nodes, PairScorer
-from hinsearch.aligners.charcnn.alphabet import require_alphabet
-from hinsearch.aligners.charcnn.network import Network, torch
-from hinsearch.aligners.charcnn.training import train_network
+from hinsearch.aligners.charcnn.names import SMALL_ALPHABET, Variation, character_numbers, require_alphabet
 from hinsearch.engine.arrays import Mask
-from hinsearch.errors import InputError, QueryError
+from hinsearch.errors import InputError, QueryError, import_extra
 from hinsearch.support.files import drafted
 from hinsearch.support.progress import track
 
-FEWEST_PAIRS = 10
+MIN_PAIRS = 10
 NAMES_AT_ONCE = 512
 PAIRS_AT_ONCE = 8192
+if TYPE_CHECKING:
+    import torch
+else:
+    torch = import_extra("torch", "neural", "The aligner charcnn")
+FILTERS = 64
+FEATURES = 256
+HIDDEN = 128
+DROPOUT = 0.1
+BATCH = 64
+LEARNING_RATE = 0.003
+HARD_SHARE = 0.5
+
+
+class CharCNN:
+    def __init__(self, alphabet: int) -> None:
+        nn = torch.nn
+        self.alphabet = alphabet
+        # Pooling keeps a stride of 1, so that a word gives the same features wherever it stands in a name.
+        self._reader = nn.Sequential(
+            *(nn.Conv1d(alphabet, FILTERS, 3, padding=1), nn.ReLU(), nn.MaxPool1d(2, stride=1)),
+            *(nn.Conv1d(FILTERS, FILTERS, 3, padding=1), nn.ReLU(), nn.MaxPool1d(2, stride=1)),
+            *(nn.Conv1d(FILTERS, FEATURES, 1), nn.AdaptiveMaxPool1d(1), nn.Flatten(), nn.BatchNorm1d(FEATURES)),
+        )
+        self._judge = nn.Sequential(
+            *(nn.Linear(2 * FEATURES, HIDDEN), nn.ReLU(), nn.Dropout(DROPOUT)),
+            *(nn.Linear(HIDDEN, HIDDEN), nn.ReLU(), nn.Dropout(DROPOUT)),
+            nn.Linear(HIDDEN, 2),
+        )
+        self.layers = nn.ModuleDict({"reader": self._reader, "judge": self._judge})
+        # A capital starts as its small letter, and training may part them.
+        first, capitals = next(self._reader.parameters()).data, alphabet - len(SMALL_ALPHABET)
+        first[:, len(SMALL_ALPHABET) :] = first[:, :capitals]
+
+    def read(self, names: Sequence[str]) -> "torch.Tensor":
+        """The features of each name, from its one-hot characters."""
+        one_hot = torch.eye(self.alphabet + 1, self.alphabet)[torch.from_numpy(character_numbers(names, self.alphabet))]
+        return self._reader(one_hot.transpose(1, 2))
+
+    def judge(self, left: "torch.Tensor", right: "torch.Tensor") -> "torch.Tensor":
+        """For pairs of features, the logits of "two people" and of "one person"."""
+        return self._judge(torch.cat([(left - right).abs(), left * right], dim=1))
 
 
 class PairModel:
     """Tells how likely two names are to be one person's, among pairs that are half true and a quarter look-alikes."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: CharCNN) -> None:
         self._network = network
         network.layers.eval()
 
@@ -42,9 +82,9 @@ class PairModel:
         require_alphabet(alphabet)
         require_at_least(1, steps=steps)
         named = [pair for pair in pairs if all(pair)]
-        if len(named) < FEWEST_PAIRS:
+        if len(named) < MIN_PAIRS:
             raise QueryError(
-                f"charcnn learns from known pairs with both names. It needs {FEWEST_PAIRS}, and there are {len(named)}."
+                f"charcnn learns from known pairs with both names. It needs {MIN_PAIRS}, and there are {len(named)}."
             )
         return cls(train_network(named, alphabet, steps, vary, seed))
 
@@ -89,7 +129,7 @@ class PairModel:
                 arrays = dict(archive)
             alphabet = int(arrays.pop("alphabet"))
             require_alphabet(alphabet)
-            network = Network(alphabet)
+            network = CharCNN(alphabet)
             network.layers.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
         except OSError as error:
             raise InputError(f"Cannot read the weights in {path}: {error.strerror}.") from error
@@ -100,3 +140,31 @@ class PairModel:
 
 def is_named(names: Sequence[str]) -> Mask:
     return np.array([bool(name) for name in names])
+
+
+def train_network(pairs: Sequence[tuple[str, str]], alphabet: int, steps: int, vary: bool, seed: int) -> CharCNN:
+    variation = Variation(pairs, seed)
+    with torch.random.fork_rng(devices=[]):  # The caller's random numbers stay as they were.
+        torch.manual_seed(seed)
+        network = CharCNN(alphabet)
+        optimiser = torch.optim.AdamW(network.layers.parameters(), LEARNING_RATE)
+        for step in track(range(steps), "Training the character CNN"):
+            batch = [pairs[row] for row in torch.randperm(len(pairs))[:BATCH].tolist()]
+            optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - step / steps)
+            optimiser.zero_grad()
+            _loss(network, [variation.vary(pair) for pair in batch] if vary else batch).backward()
+            optimiser.step()
+    return network
+
+
+def _loss(network: CharCNN, pairs: Sequence[tuple[str, str]]) -> "torch.Tensor":
+    left, right = network.read([pair[side] for side in (0, 1) for pair in pairs]).chunk(2)
+    wrong = right[negative_rows(left.detach(), right.detach())]
+    logits = network.judge(torch.cat([left, left]), torch.cat([wrong, right]))
+    return torch.nn.functional.cross_entropy(logits, torch.arange(2).repeat_interleave(len(pairs)))
+
+
+def negative_rows(left: "torch.Tensor", right: "torch.Tensor") -> "torch.Tensor":
+    """For each left name another pair's right name: any, or the most alike, as a candidate to re-rank would be."""
+    most_alike = (left @ right.T).fill_diagonal_(-torch.inf).argmax(dim=1)
+    return torch.where(torch.rand(len(left)) < HARD_SHARE, most_alike, torch.arange(len(left)).roll(1))

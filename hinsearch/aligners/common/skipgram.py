@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hinsearch.align.checks import require_at_least
+from hinsearch.align.problem import require_at_least
 from hinsearch.align.scores import Floats, Nodes
 from hinsearch.support import memory
 from hinsearch.support.jit import approximate_kernel

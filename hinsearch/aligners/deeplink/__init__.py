@@ -1,5 +1,74 @@
 """DeepLink. Only its use needs PyTorch, not this import."""
 
-from hinsearch.aligners.deeplink.aligner import align
+from functools import partial
 
-__all__ = ["align"]
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from hinsearch.align.problem import Problem, Side, require_anchors, require_at_least, require_links
+from hinsearch.align.scores import FactorScores, Floats, Nodes, Scores
+from hinsearch.aligners.common.skipgram import Embedder, Objective
+from hinsearch.errors import import_extra
+
+
+def align(
+    problem: Problem,
+    *,
+    seed: int = 0,
+    dimensions: int = 64,
+    samples: int = 1000,
+    negatives: int = 5,
+    window: int = 5,
+    hidden: int = 256,
+    steps: int = 300,
+) -> Scores:
+    """DeepLink: embeds each network by random walks, then learns two neural maps between the spaces, one each way.
+
+    Nodes up to `window` steps apart on a walk are drawn together by skip-gram, in `samples` draws for each node.
+    The maps φ (left to right) and ψ (back) each have two layers of `hidden` units. They first learn to undo each other
+    on all nodes. Then they also raise, for each anchor (u, v), the dual reward
+
+        cos(φ(u), v) + mean of log(1 + cos(φ(u), w)) + mean of log(1 + cos(ψ(w), u))
+
+    over the nodes w nearest to v, and the same from right to left. Each phase takes `steps` batches. The score is the
+    mean of cos(φ(u), v) and cos(u, ψ(v)). It needs anchors and PyTorch, ignores directions, weights and attributes,
+    and needs no n × n memory.
+
+    Departures: the networks are smaller than the paper's. The reward is taken around the true partner, so it has a
+    gradient, where the paper takes it around φ(u) and needs a policy gradient. Pairs are drawn from fresh walks.
+
+    Zhou, Liu, Zhang, Trajcevski, Wu and Zhong, "DeepLink: A deep learning approach for user identity linkage",
+    INFOCOM 2018.
+    """
+    require_anchors(problem, "DeepLink")
+    require_links(problem, "DeepLink")
+    require_at_least(1, window=window, hidden=hidden, steps=steps)
+    import_extra("torch", "neural", "The aligner deeplink")
+    from hinsearch.aligners.deeplink.maps import map_both_ways
+
+    embedder = Embedder(dimensions, samples, negatives, np.random.default_rng(seed), problem.budget)
+    left, right = (_walk_embedding(side, embedder, window) for side in (problem.left, problem.right))
+    mapped_left, mapped_right = map_both_ways(left, right, problem.anchors, hidden, steps, seed)
+    return FactorScores(np.hstack([mapped_left, left]) / 2, np.hstack([right, mapped_right]))
+
+
+def _walk_embedding(side: Side, embedder: Embedder, window: int) -> Floats:
+    """A long walk takes each edge equally often, so a pair from it is a random edge and a few more steps."""
+    network = side.adjacency()
+    sources, targets = network.nonzero()
+    walks = Objective(sources, side.size + targets, partial(walk_on, network, window))
+    return normalize(embedder.embed([walks], side.size, roles=2)[0])
+
+
+def walk_on(network: sparse.csr_array, window: int, contexts: Nodes, random: np.random.Generator) -> Nodes:
+    """Move each context on by 0 to `window` − 1 random steps. Fewer are likelier, as in skip-gram's shrunken window."""
+    size = network.shape[0]
+    nodes = contexts - size
+    weights = np.arange(window, 0, -1)
+    steps = random.choice(window, len(nodes), p=weights / weights.sum())
+    for step in range(1, window):
+        moving = np.flatnonzero(steps >= step)
+        at = nodes[moving]
+        nodes[moving] = network.indices[random.integers(network.indptr[at], network.indptr[at + 1])]
+    return size + nodes

@@ -74,7 +74,8 @@ def _round_trip(home: Space, away: Space) -> Tensor:
 
 def _dual_reward(home: Space, away: Space, batch: Tensor) -> Tensor:
     """How near anchored nodes land to their partners, and how near the partners' surroundings land to them."""
-    vectors, around = home.anchored[batch], away.nearest[batch]
+    vectors = home.anchored[batch]
+    around = away.nearest[batch]
     mapped = home.across(vectors)
     there = torch.log(ONE_AND_A_BIT + _cosines(mapped[:, None], around))
     back = torch.log(ONE_AND_A_BIT + _cosines(vectors[:, None], away.across(around)))

@@ -6,8 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from hinsearch.align.problem import Problem, Side
-from hinsearch.align.scores import Floats, Nodes, Scores
-from hinsearch.align.top import blocks
+from hinsearch.align.scores import Floats, Nodes, Scores, blocks
 
 # The bounds of a weighted mean of a cosine and a share.
 LOWEST, HIGHEST = -1.0, 1.0

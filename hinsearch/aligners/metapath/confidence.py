@@ -15,11 +15,10 @@ from scipy.special import expit, logit
 
 from hinsearch.align.scores import Floats
 from hinsearch.aligners.common.pairs import Pairs
-from hinsearch.aligners.metapath.matching import PLAUSIBLE, soft_matching
 
 BINS_PER_UNIT = 4
 # The surest pairs, which show the hidden share, hold this part of the matched hidden anchors, and at least this many.
-SUREST_PART, FEWEST_SUREST = 0.5, 20
+SUREST_PART, MIN_SUREST = 0.5, 20
 # The log-odds are a sum of two broken lines, one for each score, that bend at these points.
 KNOTS = -50, -6, -3, -1.5, 0, 1.5, 3, 6, 50
 # Slopes stay positive, so that confidence keeps the ranker's order even where the anchors teach nothing.
@@ -27,6 +26,11 @@ USUAL_SLOPE, SLOPES = 0.5, (0.05, 3.0)
 SLOPE_PENALTY, BIAS_PENALTY = 1.0, 0.1
 # Smaller chances would vanish in single precision.
 MIN_LOG_ODDS = -70
+STEPS = 30
+# The odds of staying unmatched, added to every row and column.
+SLACK = 0.15
+# Pairs with a smaller share of their nodes are no witnesses for others.
+PLAUSIBLE = 0.07
 
 
 @dataclass(frozen=True)
@@ -105,9 +109,10 @@ def hidden_share(tally: Tally, orphaned: Tally, hidden: int, open_nodes: tuple[i
     Without the second term, this is Elkan and Noto, "Learning classifiers from only positive and unlabeled data", 2008.
     """
     order = np.argsort(-tally.sureness)
-    wanted = max(FEWEST_SUREST, SUREST_PART * tally.touching[tally.scores[1] > 0].sum())
+    wanted = max(MIN_SUREST, SUREST_PART * tally.touching[tally.scores[1] > 0].sum())
     bar = tally.sureness[order][np.cumsum(tally.touching[order]) >= wanted].max(initial=-np.inf)
-    surest, mistaken = tally.sureness >= bar, orphaned.touching[orphaned.sureness >= bar].sum()
+    surest = tally.sureness >= bar
+    mistaken = orphaned.touching[orphaned.sureness >= bar].sum()
     labelled = max(tally.touching[surest].sum() - mistaken, 0) + 1
     true = max(tally.pairs[surest].sum() - mistaken * np.mean(open_nodes) / hidden, 0) + 1
     return float(np.clip(labelled / true, hidden / min(open_nodes), 0.99))
@@ -136,8 +141,24 @@ def _fit(scores: Floats, true: Floats, false: Floats) -> Floats:
     usual, penalty = np.r_[0, [USUAL_SLOPE] * slopes], np.r_[BIAS_PENALTY, [SLOPE_PENALTY] * slopes]
 
     def loss_and_gradient(curve: Floats) -> tuple[float, Floats]:
-        log_odds, offset = curve @ features, curve - usual
+        log_odds = curve @ features
+        offset = curve - usual
         loss = true @ np.logaddexp(0, -log_odds) + false @ np.logaddexp(0, log_odds) + penalty @ offset**2
         return loss, features @ ((true + false) * expit(log_odds) - true) + 2 * penalty * offset
 
     return minimize(loss_and_gradient, usual, jac=True, bounds=[(None, None)] + [SLOPES] * slopes).x
+
+
+def soft_matching(pairs: Pairs, log_odds: Floats) -> Floats:
+    """Each pair's share of its two nodes: `u[i] · odds[i, j] · v[j]`, scaled so that no node's shares pass 1.
+
+    Sinkhorn and Knopp, "Concerning nonnegative matrices and doubly stochastic matrices", 1967.
+    """
+    odds = np.exp(log_odds)
+    matrix = pairs.matrix(odds)
+    left, right = (np.ones(size, np.float32) for size in pairs.shape)
+    backwards = matrix.T
+    for _ in range(STEPS):
+        left = 1 / (matrix @ right + SLACK)
+        right = 1 / (backwards @ left + SLACK)
+    return left[pairs.rows] * odds * right[pairs.columns]

@@ -10,14 +10,14 @@ from sklearn.linear_model import LogisticRegression
 
 from hinsearch.align.scores import Floats
 from hinsearch.aligners.common.pairs import Pairs
-from hinsearch.aligners.metapath.evidence import Comparison
+from hinsearch.aligners.metapath.signals import Comparison
 from hinsearch.engine.arrays import Mask
 
 MAX_TEACHING_ANCHORS = 700
 EASY_NEGATIVES_KEPT = 0.1
 INVERSE_PENALTY = 0.3
 PRIOR_WEIGHT = 0.5
-LARGEST_LOG_ODDS = 30
+MAX_LOG_ODDS = 30
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ class Examples:
 class Ranker:
     """`log-odds = bias + Σ weight · (feature − mean)`. A missing feature stands at the mean, so it adds nothing."""
 
-    def __init__(self, lessons: list[Examples]) -> None:
-        features = np.hstack([lesson.features for lesson in lessons]).astype(np.float64)
-        same = np.concatenate([lesson.same for lesson in lessons])
-        weights = np.concatenate([lesson.weights for lesson in lessons])
+    def __init__(self, batches: list[Examples]) -> None:
+        features = np.hstack([batch.features for batch in batches]).astype(np.float64)
+        same = np.concatenate([batch.same for batch in batches])
+        weights = np.concatenate([batch.weights for batch in batches])
         known = ~np.isnan(features)
         present = np.maximum(known @ weights, 1)
         means = np.where(known, features, 0) @ weights / present
@@ -44,11 +44,12 @@ class Ranker:
         self._bias = float(model.intercept_[0])
 
     def log_odds(self, features: list[Floats]) -> Floats:
-        return np.clip(self._bias + np.sum(self.terms(features), axis=0), -LARGEST_LOG_ODDS, LARGEST_LOG_ODDS)
+        return np.clip(self._bias + np.sum(self.terms(features), axis=0), -MAX_LOG_ODDS, MAX_LOG_ODDS)
 
     def terms(self, features: list[Floats]) -> list[Floats]:
         """The log-odds that each piece of evidence adds, against the average candidate."""
-        terms, first = [], 0
+        terms = []
+        first = 0
         for table in features:
             own = slice(first, first + len(table))
             added = table - self._means[own]
@@ -61,7 +62,8 @@ class Ranker:
 def examples(comparison: Comparison, hidden: Pairs, ranker: Ranker | None, random: np.random.Generator) -> Examples:
     """The candidates that touch a hidden anchor. Those that `ranker` already rejects are sampled, and weighted up."""
     chosen = np.flatnonzero(comparison.pairs.ends_in(hidden[:MAX_TEACHING_ANCHORS]))
-    features, same = comparison.features(chosen), comparison.pairs[chosen].among(hidden)
+    features = comparison.features(chosen)
+    same = comparison.pairs[chosen].among(hidden)
     chance = np.ones(len(chosen))
     if ranker:
         chance[~same] = np.clip(30 * expit(ranker.log_odds(features)[~same]), EASY_NEGATIVES_KEPT, 1)

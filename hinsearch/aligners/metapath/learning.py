@@ -1,5 +1,6 @@
 """Learning: each chain hides some anchors, grows a matching from the others, and teaches the ranker what it finds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 
@@ -7,13 +8,14 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from hinsearch.align.scores import Floats
+from hinsearch.align.problem import Problem
+from hinsearch.align.scores import Floats, PairScorer
 from hinsearch.aligners.common.pairs import Pairs
-from hinsearch.aligners.metapath.confidence import Calibration, Tally, hidden_share, scores_of
-from hinsearch.aligners.metapath.evidence import Comparison
-from hinsearch.aligners.metapath.matching import PLAUSIBLE
+from hinsearch.aligners.metapath.attributes import ProfileField, SharedType, of_neighbours
+from hinsearch.aligners.metapath.confidence import PLAUSIBLE, Calibration, Tally, hidden_share, scores_of
+from hinsearch.aligners.metapath.links import DirectWitnesses, FarWitnesses, Spread, Topology
 from hinsearch.aligners.metapath.ranker import Examples, Ranker, examples
-from hinsearch.aligners.metapath.sources import Sources
+from hinsearch.aligners.metapath.signals import Comparison, Scored, Signal
 from hinsearch.support.progress import track
 
 CHAINS = 4
@@ -25,6 +27,33 @@ FEW_CANDIDATES, MORE_CANDIDATES = 6, 20
 CAUTION_WITH_BOTH = 1.5
 
 
+class Sources:
+    def __init__(self, problem: Problem, scorers: Mapping[str, PairScorer], random: np.random.Generator) -> None:
+        self._random = random
+        left, right = problem.left, problem.right
+        types = [SharedType(name, left.shared[name], right.shared[name]) for name in sorted(left.shared)]
+        fields = [ProfileField(name, left.profile[name], right.profile[name]) for name in sorted(left.profile)]
+        # What each node says about itself.
+        self.own: list[Signal] = [*fields, *types]
+        self._fixed = [*self.own, *(Scored(kind, scorer) for kind, scorer in scorers.items())]
+        self.networks = (Topology(left), Topology(right)) if left.links and right.links else None
+        if self.networks:
+            self._fixed += [of_neighbours(own, *self.networks) for own in types]
+
+    def evidence(self, matching: sparse.csr_array) -> list[Signal]:
+        if not self.networks:
+            return self._fixed
+        left, right = self.networks
+        witnesses = DirectWitnesses(left, right, matching), FarWitnesses(left, right, matching)
+        return [*witnesses, Spread(left, right, matching, self._random), *self._fixed]
+
+    def compare(self, matching: sparse.csr_array, settled: Pairs, k: int) -> Comparison:
+        """Weigh the pairs in `matching` and about `k` more for each node and kind, leaving out the settled nodes."""
+        evidence = self.evidence(matching)
+        pairs = Pairs.union([matching, *(marks for piece in evidence for marks in piece.propose(k))], settled.shape)
+        return Comparison(pairs.outside(settled), evidence)
+
+
 class Chain:
     def __init__(self, visible: Pairs, hidden: Pairs) -> None:
         self.visible, self.hidden = visible, hidden
@@ -33,7 +62,8 @@ class Chain:
         self.scores: Floats = np.zeros((2, 0))
 
     def advance(self, comparison: Comparison, ranker: Ranker) -> None:
-        self.pairs, self.scores = comparison.pairs, _scores(comparison, ranker)
+        self.pairs = comparison.pairs
+        self.scores = _scores(comparison, ranker)
         shares = expit(self.scores[1])
         plausible = shares > PLAUSIBLE
         self.matching = self.visible.matrix() + self.pairs[plausible].matrix(shares[plausible])
@@ -59,13 +89,13 @@ def learn(sources: Sources, anchors: Pairs, rounds: int, random: np.random.Gener
     shuffled, fold = anchors[random.permutation(len(anchors))], np.arange(len(anchors)) % CHAINS
     chains = [Chain(shuffled[fold != number], shuffled[fold == number]) for number in range(CHAINS)]
     # The chains take turns, so that one comparison is in memory at a time. The ranker pools their latest examples.
-    lessons: dict[Chain, Examples] = {}
+    batches: dict[Chain, Examples] = {}
     ranker = None
     turns = list(product([FEW_CANDIDATES] * (rounds - 1) + [MORE_CANDIDATES], chains))
     for candidates, chain in track(turns, "Learning from hidden anchors"):
         comparison = sources.compare(chain.matching, chain.visible, candidates)
-        lessons[chain] = examples(comparison, chain.hidden, ranker, random)
-        ranker = Ranker(list(lessons.values()))
+        batches[chain] = examples(comparison, chain.hidden, ranker, random)
+        ranker = Ranker(list(batches.values()))
         chain.advance(comparison, ranker)
         del comparison
     assert ranker is not None

@@ -1,20 +1,23 @@
-"""Evidence from links: two nodes are alike if their neighbours are matched to each other."""
+"""Signals from links: two nodes are alike if their neighbours, near and far, are matched to each other."""
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from hinsearch.align.problem import Side, without_loops
-from hinsearch.align.scores import Floats
-from hinsearch.aligners.common.dot_product import EFFORT, DotProduct, compact, scale_columns
+from hinsearch.align.scores import Floats, Nodes
 from hinsearch.aligners.common.pairs import Pairs
-from hinsearch.aligners.common.top_product import top_product
-from hinsearch.aligners.metapath.evidence import Evidence
+from hinsearch.aligners.common.products import EFFORT, DotProduct, compact, scale_columns, top_product
+from hinsearch.aligners.metapath.signals import FAINT, Signal
 from hinsearch.engine.matrix import scale_rows
+from hinsearch.support.jit import approximate_kernel
 
 TWO_STEP_NEIGHBOURS, TWO_STEP_CANDIDATES = 15, 6
 # Added to each node's matched mass, so that a single witness proves little.
-DOUBT = 0.5
+SMOOTHING = 0.5
+DIMENSIONS = 64
+# Shorter vectors are rounding errors, and must not be scaled up into evidence.
+NEGLIGIBLE = 1e-5
 
 
 class Topology:
@@ -42,7 +45,7 @@ class Topology:
         return moved
 
 
-class Witnesses(Evidence):
+class Witnesses(Signal):
     """The metapath link–match–link: `Σ L[i, u] · P[u, v] · R[j, v] / √((mass(i) + ½) · (mass(j) + ½))`.
 
     P is the soft matching, and a node's mass is the squared weight of its matched neighbours. Counting witnesses is
@@ -53,8 +56,8 @@ class Witnesses(Evidence):
 
     def __init__(self, left: sparse.csr_array, right: sparse.csr_array, matching: sparse.csr_array) -> None:
         self.matching = matching
-        self.left_mass = left.power(2) @ matching.sum(axis=1) + DOUBT
-        self.right_mass = right.power(2) @ matching.sum(axis=0) + DOUBT
+        self.left_mass = left.power(2) @ matching.sum(axis=1) + SMOOTHING
+        self.right_mass = right.power(2) @ matching.sum(axis=0) + SMOOTHING
         self.product = DotProduct(self._carried(left), self._matched(right))
 
     def similarity(self, pairs: Pairs) -> Floats:
@@ -108,3 +111,51 @@ def _directions(side: Side) -> list[sparse.csr_array]:
     """Each link as ones, and each directed link backwards too."""
     backwards = [link.matrix.T.tocsr() for link in side.links if link.directed]
     return [(matrix > 0).astype(np.float32) for matrix in [*(link.matrix for link in side.links), *backwards]]
+
+
+class Spread(Signal):
+    """Both nodes of each match get one random vector, which spreads along the links. Nodes compare what reaches them.
+
+    The cosines estimate those of the walks of two and of three steps to the matches, which would not fit in memory.
+    """
+
+    kind = "neighbours"
+
+    def __init__(
+        self, left: Topology, right: Topology, matching: sparse.csr_array, random: np.random.Generator
+    ) -> None:
+        # Squaring lets sure matches outweigh the many doubtful ones.
+        sure = matching.power(2)
+        vectors = random.standard_normal((matching.shape[1], DIMENSIONS), np.float32)
+        reached = _spread(left, sure @ vectors), _spread(right, sure.sum(axis=0)[:, np.newaxis] * vectors)
+        self._two_steps, self._three_steps = zip(*reached, strict=True)
+
+    def similarity(self, pairs: Pairs) -> Floats:
+        return np.maximum(_dots(*self._two_steps, pairs.rows, pairs.columns), 0)
+
+    def details(self, pairs: Pairs, similarity: Floats) -> list[Floats]:
+        wider = _dots(*self._three_steps, pairs.rows, pairs.columns)
+        return [wider, *(-np.log(1 + FAINT - cosine) for cosine in (similarity, wider))]
+
+
+def _spread(network: Topology, vectors: Floats) -> tuple[Floats, Floats]:
+    # Walks that only go there and back are left out, or a guessed match would be evidence for itself.
+    two_steps = network.step(network.step(vectors)) - network.echo * vectors
+    return _unit_rows(two_steps), _unit_rows(network.step(two_steps))
+
+
+def _unit_rows(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), NEGLIGIBLE)
+
+
+@approximate_kernel
+def _dots(left: Floats, right: Floats, rows: Nodes, columns: Nodes) -> Floats:
+    dots = np.empty(len(rows), np.float32)
+    for pair in range(len(rows)):
+        one = left[rows[pair]]
+        other = right[columns[pair]]
+        total = np.float32(0)
+        for place in range(len(one)):
+            total += one[place] * other[place]
+        dots[pair] = total
+    return dots
