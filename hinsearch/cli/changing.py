@@ -8,7 +8,6 @@ import click
 from hinsearch.cli import options
 from hinsearch.cli.opening import opened
 from hinsearch.cli.output import show
-from hinsearch.cli.startup import without_pandas
 
 
 def _columns(context: click.Context, option: click.Parameter, text: str | None) -> list[str | int] | None:
@@ -60,7 +59,6 @@ given = options.together(
 @click.option("--to-type", metavar="TYPE", help="Where a new --relation ends.")
 @click.option("--directed/--undirected", default=None, help="Needed for a new --relation within one type.")
 @options.output
-@without_pandas()
 def add(store: str, sources: Sequence[str], output: str | None, **chosen: Any) -> None:
     """Add nodes and edges to a store, all or none. SOURCE is whatever load reads, or a plain table.
 
@@ -81,7 +79,6 @@ def add(store: str, sources: Sequence[str], output: str | None, **chosen: Any) -
 @click.option("--all", is_flag=True, help="Remove the whole --relation, or the whole --type with its relations.")
 @click.option("--ignore-missing", is_flag=True, help="Pass over nodes and edges that the store lacks.")
 @options.output
-@without_pandas()
 def remove(store: str, sources: Sequence[str], output: str | None, **chosen: Any) -> None:
     """Remove nodes and edges from a store, all or none.
 
@@ -104,7 +101,6 @@ def remove(store: str, sources: Sequence[str], output: str | None, **chosen: Any
 @click.option("--format", type=click.Choice(["csv", "graphml"]), help="[default: by the destination's name]")
 @click.option("--replace", is_flag=True, help="Overwrite files of the same names.")
 @options.output
-@without_pandas()
 def export(store: str, destination: str, format: str | None, replace: bool, output: str | None) -> None:
     """Write a store as a folder of tables that load back, or as GraphML.
 

@@ -8,7 +8,6 @@ import click
 import hinsearch
 from hinsearch.cli.opening import command_bar
 from hinsearch.cli.output import note
-from hinsearch.cli.startup import without_pandas
 
 
 @click.command()
@@ -16,7 +15,6 @@ from hinsearch.cli.startup import without_pandas
 @click.option("-o", "--output", type=click.Path(), metavar="FILE", help="Save the schema, instead of printing it.")
 @click.option("--encoding", default="utf-8", show_default=True, help="The encoding of the tables.")
 @click.option("--replace", is_flag=True, help="Replace the output file if it exists.")
-@without_pandas()
 def init(files: Sequence[str], output: str | None, encoding: str, replace: bool) -> None:
     """Draft a schema for your tables: one wide table, edge lists, or node and edge tables.
 

@@ -8,7 +8,6 @@ import hinsearch
 from hinsearch.cli import options
 from hinsearch.cli.opening import command_bar
 from hinsearch.cli.output import show
-from hinsearch.cli.startup import without_pandas
 
 
 @click.command()
@@ -22,7 +21,6 @@ from hinsearch.cli.startup import without_pandas
 )
 @options.memory
 @options.output
-@without_pandas()
 def load(
     store: str, sources: Sequence[str], replace: bool, format: str | None, memory: str | None, output: str | None
 ) -> None:

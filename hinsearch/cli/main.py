@@ -18,7 +18,6 @@ from hinsearch.cli import (
     serving,
 )
 from hinsearch.cli.output import to_cli_message
-from hinsearch.cli.startup import collect_garbage_rarely
 from hinsearch.errors import HinsearchError, UsageError
 
 
@@ -67,4 +66,3 @@ class Commands(click.Group):
 @click.version_option(package_name="hinsearch")
 def main() -> None:
     """Similarity search in heterogeneous networks. Start with `hinsearch demo`."""
-    collect_garbage_rarely()

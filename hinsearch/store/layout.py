@@ -18,7 +18,7 @@ EVENTS = ("insert", "update", "delete")
 LOCK_WAIT_SECONDS = 600
 REBUILD = "Restore a copy, or build it again with `hinsearch load --replace`."
 # By the start of SQLite's name for the error. The first that fits is given.
-MENDS = {
+HINTS = {
     "SQLITE_CORRUPT": f"The file is damaged. {REBUILD}",
     "SQLITE_FULL": "Make room on its disk and in the temporary folder, and try again.",
     "SQLITE_IOERR": "Check that its disk has room and works, and try again.",
@@ -104,7 +104,7 @@ def store_errors(path: Path) -> Iterator[None]:
         name = getattr(error, "sqlite_errorname", "")
         if name == "SQLITE_NOTADB":
             raise _not_a_store(path) from error
-        hint = next((hint for start, hint in MENDS.items() if name.startswith(start)), "")
+        hint = next((hint for start, hint in HINTS.items() if name.startswith(start)), "")
         if str(error).startswith("no such "):
             hint = f"A part of it has been dropped. {REBUILD}"
         raise StoreError(f"Cannot use the store {path}: {error}. {hint}".rstrip()) from error

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hinsearch.base import retry_on_change
 from hinsearch.engine.network import Network, memoize
 from hinsearch.errors import TooLargeError
 from hinsearch.graph import Graph
@@ -15,6 +14,7 @@ from hinsearch.results import Node, Table
 from hinsearch.search.candidates import candidate_paths
 from hinsearch.search.plans import parsed
 from hinsearch.search.routes import is_aligner, walks_freely
+from hinsearch.store.reading import retry_on_change
 from hinsearch.support import plugins
 from hinsearch.web import limits
 from hinsearch.web.queries import Explain, Similar
