@@ -33,15 +33,15 @@ def add(
     format: str | None,
     dry_run: bool,
 ) -> Table[Change]:
-    from hinsearch.ingest.change_input import ChangeInput, NewRelation
-    from hinsearch.ingest.inline import listed_edges, listed_nodes
+    from hinsearch.ingest.change_input import ChangeInput, NewRelation, listed_edges, listed_nodes
     from hinsearch.store.changing.adding import NEW_WEIGHTS, add_contents
     from hinsearch.store.writing.transactions import transaction
 
     if merge not in (None, *NEW_WEIGHTS):
         raise InputError(unknown("way to merge weights", str(merge), NEW_WEIGHTS))
     new = NewRelation(from_type, to_type, directed)
-    nodes, edges = listed_nodes(node), listed_edges(edge, weight)
+    nodes = listed_nodes(node)
+    edges = listed_edges(edge, weight)
     with working("Adding"):
         contents = _read(current, ChangeInput(sources, type, relation, nodes, edges, columns, format, set or {}, new))
         with transaction(current().snapshot.store.path, keep=not dry_run) as database:
@@ -63,8 +63,7 @@ def remove(
     format: str | None,
     dry_run: bool,
 ) -> Table[Change]:
-    from hinsearch.ingest.change_input import ChangeInput
-    from hinsearch.ingest.inline import listed_edges, listed_nodes
+    from hinsearch.ingest.change_input import ChangeInput, listed_edges, listed_nodes
     from hinsearch.store.changing.removing import remove_contents, remove_whole
     from hinsearch.store.writing.transactions import transaction
 
@@ -84,7 +83,7 @@ def remove(
 @retry_on_change
 def _read(current: Callable[[], Network], given: "ChangeInput") -> "Contents":
     """Reading comes before the lock is taken, so that other writers need not wait for it."""
-    from hinsearch.ingest.validation import refuse_misfits
+    from hinsearch.ingest.validation import validate
     from hinsearch.store.assembling import assemble
     from hinsearch.store.contents import Contents
 
@@ -92,7 +91,7 @@ def _read(current: Callable[[], Network], given: "ChangeInput") -> "Contents":
         return Contents()
     network = current()
     contents = assemble(given.batches(network), network.schema.relations)
-    refuse_misfits(network, contents)
+    validate(network, contents)
     return contents
 
 

@@ -16,9 +16,37 @@ def init(
     encoding: str = "utf-8",
     replace: bool = False,
 ) -> str:
-    """Draft a commented schema for CSV, TSV or Parquet tables, and return its text. `output` also saves it.
+    r"""Draft a commented schema for CSV, TSV or Parquet tables.
 
-    The schema names its files relative to `output`, or else to the working folder.
+    Parameters
+    ----------
+    *files : path
+        One wide table, edge lists, or tables of nodes with tables of edges.
+    output : path, optional
+        A .toml file in which to save the draft, which names its files relative to it, or else to the working folder.
+    encoding : str, default "utf-8"
+        The encoding of the tables.
+    replace : bool, default False
+        Whether to replace `output` if it exists.
+
+    Returns
+    -------
+    str
+        The text of the schema.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be read as a table, or if `output` exists and `replace` is not set.
+
+    Examples
+    --------
+    >>> import hinsearch
+    >>> from pathlib import Path
+    >>> _ = Path("films.csv").write_text("title,genres\nAlien,Horror|Sci-Fi\nSolaris,Drama|Sci-Fi\n")
+    >>> text = hinsearch.init("films.csv", output="schema.toml")
+    >>> [(row.name, row.size) for row in hinsearch.load("films.hin", "schema.toml")]
+    [('film', 2), ('genre', 3), ('has_genre', 4)]
     """
     paths = list(dict.fromkeys(map(Path, flattened(files))))
     if not paths:

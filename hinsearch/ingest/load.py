@@ -29,10 +29,44 @@ class Loaded(NamedTuple):
 def load(
     store: FilePath, *sources: object, replace: bool = False, format: str | None = None, memory: str | int | None = None
 ) -> Table[Loaded]:
-    """Build a store from schemas, files of known formats, folders and Python objects, and report what was met.
+    r"""Build a store from schemas, files of known formats, folders and Python objects, and report what was met.
 
-    `format` names the format of files that are not recognised. Input that would pass `memory` is refused at once.
     A failed load leaves no store, and an existing one as it was.
+
+    Parameters
+    ----------
+    store : path
+        The file to write.
+    *sources : path, dict or networkx graph
+        Schemas (.toml files, or dicts of the same shape), files of known formats, folders of them, and graphs.
+    replace : bool, default False
+        Whether to replace a store that exists.
+    format : str, optional
+        The format of the files, for those that are not recognised.
+    memory : str or int, optional
+        The memory budget, such as "8GB". By default it is half of the machine's memory.
+
+    Returns
+    -------
+    Table
+        A row for each type and relation, with its size. `notes` says what was left out or may be a mistake.
+
+    Raises
+    ------
+    InputError
+        If a source cannot be read. The message names the file and the line.
+    StoreError
+        If the store exists and `replace` is not set, or if it cannot be written.
+    TooLargeError
+        If the input would pass the memory budget or a stated limit.
+
+    Examples
+    --------
+    >>> import hinsearch
+    >>> from pathlib import Path
+    >>> _ = Path("facts.csv").write_text("head,relation,tail\naspirin,treats,pain\nibuprofen,treats,pain\n")
+    >>> [(row.name, row.size) for row in hinsearch.load("facts.hin", "facts.csv")]
+    [('node', 3), ('treats', 2)]
     """
     given = flattened(sources)
     if not given:

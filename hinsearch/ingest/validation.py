@@ -9,20 +9,21 @@ from hinsearch.engine.network import Network
 from hinsearch.errors import InputError
 from hinsearch.model.schema import Relation
 from hinsearch.readers.names import UNTYPED
+from hinsearch.store.assembling import refuse_ids_of_one_file
 from hinsearch.store.changing.staging import as_stored
 from hinsearch.store.contents import Contents
 from hinsearch.store.layout import node_table, quoted
-from hinsearch.store.node_rows import refuse_ids_of_one_file
 
 SAMPLE = 1000
 
 
-def refuse_misfits(network: Network, contents: Contents) -> None:
+def validate(network: Network, contents: Contents) -> None:
     for relation in contents.edges:
-        _refuse_swapped(network, contents, relation)
+        _refuse_swapped_ids(network, contents, relation)
     for kind, nodes in contents.nodes.items():
         if kind.name in contents.guessed_types:
-            own, listed = as_stored(kind.name, network.schema.types), contents.listed_nodes[kind.name]
+            own = as_stored(kind.name, network.schema.types)
+            listed = contents.listed_nodes[kind.name]
             _refuse_other_names(network, own, nodes[: min(listed, SAMPLE)])
             if own == UNTYPED or own not in network.schema.types:
                 _refuse_copies(network, own, nodes["id"][listed:].to_pylist())
@@ -37,10 +38,12 @@ def matching(network: Network, kind: str, column: str, texts: Iterable[str]) -> 
         return connection.execute(query, [json.dumps(wanted)]).fetchall()
 
 
-def _refuse_swapped(network: Network, contents: Contents, relation: Relation) -> None:
+def _refuse_swapped_ids(network: Network, contents: Contents, relation: Relation) -> None:
     """Only if all ends are unlisted, unknown in their own type and known in the other, which is hardly chance."""
-    kinds, edges = (relation.source, relation.target), contents.edges[relation]
-    nodes, firsts = {kind.name: table for kind, table in contents.nodes.items()}, []
+    kinds = (relation.source, relation.target)
+    edges = contents.edges[relation]
+    nodes = {kind.name: table for kind, table in contents.nodes.items()}
+    firsts = []
     for kind, other, keys in zip(kinds, kinds[::-1], (edges.sources, edges.targets), strict=True):
         if not len(keys) or keys.min() <= contents.listed_nodes[kind]:
             return

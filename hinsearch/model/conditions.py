@@ -83,7 +83,8 @@ class Condition:
         """Whether a node with this value of the attribute passes. A missing value never does."""
         if actual is None:
             return False
-        compare, text = OPERATORS[self.operator], str(actual)
+        compare = OPERATORS[self.operator]
+        text = str(actual)
         if self.operator == "~" or (self._is_identity and isinstance(actual, str)):
             return compare(text, self.value)
         if (time := _as_time(text)) and (comparable := self._as_times(text, time)):

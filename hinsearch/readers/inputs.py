@@ -21,7 +21,7 @@ from hinsearch.store.batches import Advance
 
 HEAD_BYTES = 2**15
 SAMPLE_BYTES = 2**21
-LONGEST_LINE = 2**24
+MAX_LINE = 2**24
 DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".gz": gzip.open,
     ".tgz": gzip.open,
@@ -50,7 +50,7 @@ def no_file(path: Path) -> str:
 
 def lines_of(text: IO[str]) -> Iterator[str]:
     """The lines, cut at the limit so that an endless one cannot fill the memory."""
-    return iter(partial(text.readline, LONGEST_LINE), "")
+    return iter(partial(text.readline, MAX_LINE), "")
 
 
 def is_data(name: PurePath) -> bool:
@@ -101,8 +101,8 @@ class Stream:
     def lines(self) -> Iterator[tuple[int, str]]:
         with self._faults():
             for number, line in enumerate(lines_of(self._text), 1):
-                if len(line) == LONGEST_LINE:
-                    raise self.error(number, f"a line may hold up to {LONGEST_LINE:,} characters.")
+                if len(line) == MAX_LINE:
+                    raise self.error(number, f"a line may hold up to {MAX_LINE:,} characters.")
                 yield number, line
 
     def error(self, line: int | None, cause: str) -> InputError:

@@ -9,30 +9,32 @@ from hinsearch.model.schema import VALID_NAME
 # The type of nodes that have no other.
 UNTYPED = "node"
 # Leaves room for a number, within the 100 characters of a name.
-LONGEST_STEM = 90
+MAX_STEM = 90
 MAX_SHOWN = 5
 
 
-def hint(label: str) -> str:
+def valid_name(label: str) -> str:
     if VALID_NAME.fullmatch(label):
         return label
     stem = re.sub(r"[^\w .&/+-]+", "_", re.sub(r"^\W+|\W+$", "", label))
-    return re.sub(r"\W+$", "", stem[:LONGEST_STEM]) or "unnamed"
+    return re.sub(r"\W+$", "", stem[:MAX_STEM]) or "unnamed"
 
 
 def unused(wish: str, taken: Container[str]) -> str:
     """The wish, or else the wish with the first number that makes it none of the lower-case names `taken`."""
-    numbered = (f"{wish[:LONGEST_STEM]}_{number}" for number in count(2))
+    numbered = (f"{wish[:MAX_STEM]}_{number}" for number in count(2))
     return next(name for name in chain([wish], numbered) if name.lower() not in taken)
 
 
-def distinct(wishes: Iterable[str], reserved: Iterable[str] = (), hint: Callable[[str], str] = hint) -> list[str]:
+def distinct(
+    wishes: Iterable[str], reserved: Iterable[str] = (), clean: Callable[[str], str] = valid_name
+) -> list[str]:
     """A valid name for each wish, no two alike but for case. Valid wishes come first, in alphabetical order."""
     wished = list(wishes)
     taken = {name.lower() for name in reserved}
     names = [""] * len(wished)
-    for place in sorted(range(len(wished)), key=lambda place: (hint(wished[place]) != wished[place], wished[place])):
-        names[place] = unused(hint(wished[place]), taken)
+    for place in sorted(range(len(wished)), key=lambda place: (clean(wished[place]) != wished[place], wished[place])):
+        names[place] = unused(clean(wished[place]), taken)
         taken.add(names[place].lower())
     return names
 

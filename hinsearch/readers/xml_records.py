@@ -21,13 +21,14 @@ class _Gate(etree.Resolver):  # type: ignore[misc]
         self.dtd = dtd
 
     def resolve(self, address: str, public_id: str | None, context: object) -> object:
-        dtd, self.dtd = self.dtd, None
+        dtd = self.dtd
+        self.dtd = None
         if dtd is None or not address.endswith(".dtd"):
             raise InputError(f"{self.stream.name} refers to {address!r}, and no outside entity is read. Remove it.")
         return self.resolve_string(dtd(address), context)
 
 
-def records(stream: Stream, tags: Sequence[str], dtd: Callable[[str], bytes] | None = None) -> Iterator[Element]:
+def xml_records(stream: Stream, tags: Sequence[str], dtd: Callable[[str], bytes] | None = None) -> Iterator[Element]:
     """Each element with one of the `tags`, dropped once it is used. `dtd` gives the DTD of a given address.
 
     libxml2 bounds the expansion of entities, the depth of elements and the length of a text.

@@ -1,7 +1,7 @@
 """Assemble the batches that readers yield into a graph's contents."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,9 @@ from numpy.typing import NDArray
 
 from hinsearch.errors import InputError, TooLargeError
 from hinsearch.model.schema import NodeType, Relation
-from hinsearch.store.batches import Aliases, Batch, Edges, Guessed, Nodes
-from hinsearch.store.contents import Contents, distinct_edges
-from hinsearch.store.lookalikes import lookalike_note
-from hinsearch.store.node_rows import NodeRows, refuse_case_clash, refuse_ids_of_one_file
-from hinsearch.store.numbering import Places, encode
+from hinsearch.store.batches import Aliases, Batch, Edges, Guessed, Nodes, number_taken
+from hinsearch.store.contents import Contents, Places, distinct_edges, encode
+from hinsearch.store.layout import KEY
 from hinsearch.support.progress import track
 
 # Matrices number their entries in 32 bits, and the whole graph holds each edge twice.
@@ -32,7 +30,8 @@ class _End:
 
     def renumber(self, places: Places) -> None:
         """Hold the keys of the nodes, given the place of each of `ids` among all nodes of their type."""
-        self.keys, self.ids = places[self.keys] + np.int32(1), None
+        self.keys = places[self.keys] + np.int32(1)
+        self.ids = None
 
 
 class _Piece(NamedTuple):
@@ -128,19 +127,22 @@ class _Assembly:
 
     def _merge_nodes(self, kind: NodeType) -> None:
         """Make the table of a type's nodes, and give each end of an edge the keys of its nodes."""
-        rows, ends = NodeRows(kind.name, self.listed.pop(kind.name, [])), self.ends.pop(kind.name, [])
+        rows = NodeRows(kind.name, self.listed.pop(kind.name, []))
+        ends = self.ends.pop(kind.name, [])
         listed = rows.table["id"]
         ids, places = encode(pa.chunked_array([*listed.chunks, *(end.ids for end in ends)], pa.string()))
         under_alias = np.zeros(len(listed), bool)
         if aliases := self.aliases[kind.name]:
             ids, merged, is_alias = _without_aliases(ids, aliases)
-            under_alias, places = is_alias[places[: len(listed)]], merged[places]
+            under_alias = is_alias[places[: len(listed)]]
+            places = merged[places]
         row_places, *end_places = np.split(places, np.cumsum([len(listed), *(len(end.ids) for end in ends)])[:-1])
         for end, own in zip(ends, end_places, strict=True):
             end.renumber(own)
         # A row under an alias must not give the node its name.
         nodes, repeats, differing = rows.merged(ids, row_places, usable=~under_alias)
-        self.contents.nodes[kind], self.contents.repeated_nodes[kind.name] = nodes, repeats
+        self.contents.nodes[kind] = nodes
+        self.contents.repeated_nodes[kind.name] = repeats
         if "name" in differing and kind.name in self.contents.guessed_types:
             later = np.setdiff1d(np.arange(len(listed)), np.unique(row_places, return_index=True)[1])
             again = rows.table.take(later)
@@ -168,3 +170,100 @@ def _without_aliases(ids: pa.Array, aliases: dict[str, str]) -> tuple[pa.Array, 
     meant = pa.array(aliases.values(), pa.string()).take(pc.index_in(ids, pa.array(aliases.keys(), pa.string())))
     remaining, places = encode(pa.chunked_array([pc.coalesce(meant, ids)]))
     return remaining, places, meant.is_valid().to_numpy(zero_copy_only=False)
+
+
+# Only text that reads back unchanged is stored as a number, so 007 and 1.50 stay as they are.
+INTEGER = r"^(0|-?[1-9]\d{0,17})$"
+# How igraph, yEd and Gephi number the nodes of each file.
+POSITION = r"^n?\d+(::n\d+)*$"
+
+Flags = NDArray[np.bool_]
+
+
+class NodeRows:
+    def __init__(self, kind: str, batches: list[Nodes]) -> None:
+        self._kind = kind
+        self._batches = batches
+        start = pa.schema({"id": pa.string(), "name": pa.string()}).empty_table()
+        self.table = pa.concat_tables([start, *(batch.table for batch in batches)], promote_options="default")
+        refuse_case_clash(f"{kind} columns", [KEY, *self.table.column_names])
+        if KEY in self.table.column_names:
+            raise InputError(f"The {kind} column {KEY!r} has a name that the store reserves. Rename it.")
+
+    def merged(self, ids: pa.Array, places: Places, usable: Flags) -> tuple[pa.Table, int, list[str]]:
+        """A row for each of `ids`, the number of repeated rows, and the columns in which those lost a value.
+
+        `places` says where each row's id is among `ids`. Only `usable` rows give values.
+        """
+        counted = self._flags(lambda batch: not batch.recurring)
+        repeats = int(counted.sum() - np.count_nonzero(np.bincount(places[counted])))
+        if repeats:
+            self._refuse_shared_numbers(ids, places)
+        columns = {"id": ids}
+        differing = []
+        for name in self.table.column_names[1:]:
+            values = _first_values(self.table[name], places, usable, len(ids))
+            columns[name] = values if name == "name" else _typed(values)
+            if repeats and _any_lost(self.table[name], values.take(places), counted & usable):
+                differing.append(name)
+        return pa.table(columns), repeats, differing
+
+    def _flags(self, fact: Callable[[Nodes], bool]) -> Flags:
+        return np.array(list(map(fact, self._batches)), bool).repeat([len(batch.table) for batch in self._batches])
+
+    def _refuse_shared_numbers(self, ids: pa.Array, places: Places) -> None:
+        numbered = places[self._flags(lambda batch: batch.numbered is not None)]
+        if len(shared := numbered[np.bincount(places)[numbered] > 1]):
+            raise number_taken(self._kind, ids[shared[0]].as_py())
+
+
+def refuse_case_clash(what: str, names: Iterable[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if seen.setdefault(name.lower(), name) != name:
+            raise InputError(f"The {what} {seen[name.lower()]!r} and {name!r} differ only in case. Rename one.")
+
+
+def refuse_ids_of_one_file(kind: str, ids: pa.ChunkedArray, names: pa.ChunkedArray, earlier: pa.ChunkedArray) -> None:
+    """Where most nodes had other names in an earlier source, ids like n0 say only where a node stands in its file."""
+    differs = pc.not_equal(names, earlier)
+    if pc.all(pc.match_substring_regex(ids, POSITION)).as_py() and (pc.mean(differs).as_py() or 0) > 0.5:
+        node_id, name, other = (column[pc.index(differs, True).as_py()].as_py() for column in (ids, names, earlier))
+        raise InputError(
+            f"{kind}:{node_id} is {other!r} in one source and {name!r} in another, so each numbers its nodes its own "
+            "way. Give the nodes ids that hold in both: in GraphML and networkx, as data called id."
+        )
+
+
+def _first_values(column: pa.ChunkedArray, places: Places, usable: Flags, size: int) -> pa.ChunkedArray:
+    """For each node, the first value that one of its usable rows gives."""
+    filled = np.flatnonzero(pc.fill_null(pc.not_equal(column, ""), False).to_numpy() & usable)
+    row_of = np.full(size, len(column))
+    np.minimum.at(row_of, places[filled], filled)
+    return column.take(pa.array(row_of, mask=row_of == len(column)))
+
+
+def _any_lost(given: pa.ChunkedArray, kept: pa.ChunkedArray, among: Flags) -> bool:
+    lost = pc.and_(pc.not_equal(given, ""), pc.not_equal(given, kept))
+    return bool(pc.any(lost.filter(among)).as_py())
+
+
+def _typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column.cast(pa.int64()) if pc.all(pc.match_substring_regex(column, INTEGER)).as_py() else column
+
+
+def lookalike_note(kind: str, ids: pa.Array) -> Iterator[str]:
+    """A note, if some of a type's distinct ids differ only in how they are typed."""
+    if pc.all(pc.ascii_is_decimal(ids), min_count=0).as_py():
+        return
+    places = pc.dictionary_encode(_plain(ids)).indices.to_numpy()
+    if len(repeated := np.flatnonzero(np.bincount(places) > 1)):
+        one, other = ids.filter(places == repeated[0])[:2].to_pylist()
+        yield (
+            f"Ids of {kind} that differ from another only in case, Unicode form or a final . or .0: {len(repeated):,}, "
+            f"such as {one!r} and {other!r}. They are separate nodes; to make them one, spell them alike."
+        )
+
+
+def _plain(ids: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(ids, "NFKC")), r"\.0?$", "")

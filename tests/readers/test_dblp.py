@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from hinsearch import InputError
-from hinsearch.readers.bibliographies import dblp_xml, papers
+from hinsearch.readers.bibliographies import dblp, papers
 from tests.readers.loaded import load, load_texts
 
 START = '<?xml version="1.0" encoding="ISO-8859-1"?>\n<!DOCTYPE dblp SYSTEM "dblp.dtd">\n'
@@ -26,7 +26,7 @@ def titled(title, start=START):
 
 @pytest.mark.parametrize("batch_size", [1, 1000])
 def test_a_dump_becomes_authors_papers_venues_and_terms(tmp_path, monkeypatch, batch_size):
-    for module in (papers, dblp_xml):
+    for module in (papers, dblp):
         monkeypatch.setattr(module, "PAPERS_PER_BATCH", batch_size)
     graph = load_texts(tmp_path, {"dblp.xml.gz": gzip.compress(DUMP)})
     assert {name: set(edges) for name, edges in graph.edges.items()} == {

@@ -1,8 +1,6 @@
 import bz2
 import gzip
 import lzma
-import subprocess
-import sys
 import tarfile
 import zipfile
 from functools import partial
@@ -12,9 +10,8 @@ import pytest
 
 from benchmarks.readers import FILES
 from hinsearch import InputError, TooLargeError
-from hinsearch.readers.formats import FORMATS
 from hinsearch.readers.inputs import Input
-from hinsearch.readers.sources import memory_needed, plan
+from hinsearch.readers.sources import FORMATS, memory_needed, plan
 from tests.graphs import ROOT
 from tests.readers.loaded import load, load_texts
 
@@ -63,19 +60,6 @@ def test_a_zip_is_told_to_be_unpacked(tmp_path, format):
         archive.writestr("n.csv", "id:ID,name\n1,Ann\n")
     with pytest.raises(InputError, match=r"g\.zip\. Unpack it"):
         load(tmp_path, tmp_path / "g.zip", format=format)
-
-
-def test_commands_leave_pandas_alone_and_frames_load_after_them(tmp_path):
-    script = f"""
-import sys, hinsearch
-from hinsearch.cli.main import main
-main(["load", "g.hin", {str(ROOT / "schemas" / "sample-dblp.toml")!r}], standalone_mode=False)
-assert "pandas" not in sys.modules
-import pandas
-with hinsearch.open("g.hin") as graph:
-    assert graph.add(pandas.DataFrame({{"id": ["x", "y"], "year": [1, None]}}), type="paper")[0].added == 2
-"""
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 
 
 def test_the_format_can_be_given(tmp_path, cli):

@@ -72,7 +72,7 @@ def test_without_a_header_the_delimiter_makes_even_rows(saved):
 
 
 def test_the_decimal_sign_holds_from_batch_to_batch(saved, monkeypatch):
-    monkeypatch.setattr("hinsearch.readers.tables.text.LONGEST_LINE", 64)
+    monkeypatch.setattr("hinsearch.readers.tables.text.MAX_LINE", 64)
     filler = "f;f;1\n" * 40
     assert edges_of(file=saved(f"source;target;w\nx;y;1,5\n{filler}x;z;1.234\n"), weight="w")["x", "z"] == 1234
     with pytest.raises(hinsearch.InputError, match="line 43: the number '1,5'"):

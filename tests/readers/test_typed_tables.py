@@ -95,7 +95,7 @@ def saved_as(form, frame, folder):
 
 @pytest.mark.parametrize("form", ["frame", "arrow", "parquet"])
 def test_an_index_is_a_column_only_if_it_has_a_name(tmp_path, monkeypatch, form):
-    monkeypatch.setattr("hinsearch.readers.tables.arrow.BATCH_ROWS", 2)
+    monkeypatch.setattr("hinsearch.readers.tables.typed.BATCH_ROWS", 2)
     frame = pd.DataFrame({"v": list("wxyz")}, pd.RangeIndex(11, 19, 2, name="id"))
     rows = [{"id": str(index), "name": None, "v": value} for index, value in frame["v"].items()]
     assert contents_of({"types": {"a": saved_as(form, frame, tmp_path)}})["a"] == rows
@@ -125,7 +125,7 @@ def test_periods_and_intervals_never_become_bare_numbers(tmp_path):
     (tmp_path / "s.toml").write_text('[types.a]\nfile = "t.parquet"')
     with pytest.raises(hinsearch.InputError, match=r"'target' holds pandas\.period"):
         contents_of(tmp_path / "s.toml")
-    # The command runs without pandas, and Arrow then sees integers.
+    # Where pandas has not registered its types, Arrow sees integers.
     command = [sys.executable, "-m", "hinsearch", "load", tmp_path / "g.hin", tmp_path / "s.toml"]
     assert "holds pandas.period" in subprocess.run(command, capture_output=True, text=True, check=False).stderr
 

@@ -10,7 +10,7 @@ from hinsearch.readers.inputs import Input, Stream, streams_of
 from hinsearch.store.batches import Batch
 
 BLOCK = 2**20
-LONGEST_RECORD = 2**26
+MAX_RECORD = 2**26
 BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
 
 Record = dict[str, Any]
@@ -40,7 +40,9 @@ def _papers(stream: Stream, what: str, papers_of: Callable[[Record], Iterable[Pa
 
 def _records(stream: Stream) -> Iterator[tuple[int, Record]]:
     decode = json.JSONDecoder().raw_decode
-    text, place, line = "", 0, 1
+    text = ""
+    place = 0
+    line = 1
     while True:
         start = BETWEEN_RECORDS.match(text, place).end()  # type: ignore[union-attr]
         line += text.count("\n", place, start)
@@ -48,11 +50,12 @@ def _records(stream: Stream) -> Iterator[tuple[int, Record]]:
             record, place = decode(text, start)
         except json.JSONDecodeError as error:
             rest = text[start:]
-            if len(rest) > LONGEST_RECORD:
-                cause = f"the JSON record is broken, or over {LONGEST_RECORD:,} characters."
+            if len(rest) > MAX_RECORD:
+                cause = f"the JSON record is broken, or over {MAX_RECORD:,} characters."
                 raise stream.error(line, cause) from error
             if more := stream.read_text(max(BLOCK, len(rest))):
-                text, place = rest + more, 0
+                text = rest + more
+                place = 0
                 continue
             if rest:
                 line += text.count("\n", start, error.pos)

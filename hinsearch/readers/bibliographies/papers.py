@@ -53,7 +53,8 @@ def paper_batches(papers: Iterable[Paper]) -> Iterator[Batch]:
 
 def _batches(papers: list[Paper]) -> Iterator[Batch]:
     given_ids, given_titles, given_years, authors, venues, references = zip(*papers, strict=True)
-    ids, titles = _texts(given_ids), _texts(given_titles)
+    ids = _texts(given_ids)
+    titles = _texts(given_titles)
     years = _texts([year[0] if (year := YEAR.match(text)) else "" for text in given_years])
     terms = words(titles)
     yield from _listed("author", dict(author for some in authors for author in some))
@@ -66,14 +67,16 @@ def _batches(papers: list[Paper]) -> Iterator[Batch]:
         (MENTIONS, terms),
         (CITES, _lists(references)),
     ):
-        own, others = ids.take(pc.list_parent_indices(lists)), lists.flatten()
+        own = ids.take(pc.list_parent_indices(lists))
+        others = lists.flatten()
         if len(others):
             yield Edges(relation, own, others) if relation.source == "paper" else Edges(relation, others, own)
 
 
 def _listed(kind: str, names: dict[str, str]) -> Iterator[Nodes]:
     if names:
-        ids, texts = _texts(list(names)), _texts(list(names.values()))
+        ids = _texts(list(names))
+        texts = _texts(list(names.values()))
         # Where the names are the ids, the loader need hold them only once.
         yield Nodes(kind, pa.table({"id": ids, "name": ids if texts.equals(ids) else texts}), recurring=True)
 

@@ -1,16 +1,72 @@
 """Guess a schema from tables: which hold nodes, which hold edges, and which columns name further nodes."""
 
+import dataclasses
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from hinsearch.readers.drafting import roles
-from hinsearch.readers.drafting.draft import Draft
-from hinsearch.readers.drafting.fields import Field, singular
-from hinsearch.readers.drafting.sheets import Sheet
+from hinsearch.readers.drafting.sheets import Field, Sheet, singular
 from hinsearch.readers.names import UNTYPED, unused
-from hinsearch.store.schema_text import Keys
+from hinsearch.store.schema_text import Keys, entry_text
+
+PREFACE = """\
+# A draft, guessed from headings and values. Check it, delete what you do not need, and load it:
+#
+#     hinsearch load my.hin schema.toml
+"""
+COMMENTS = {
+    "id": "edges name a node by this",
+    "name": "shown in results; further columns become attributes",
+    "numbered": "no column tells the rows apart; a later table of them needs an id_prefix",
+    "abbrev": "its letter in paths, as another type has its initial",
+    "directed": "a guess: false makes (a, b) and (b, a) one edge",
+    "weight": "the weights of a repeated edge add up",
+    "column": "an empty cell gives no edge",
+    "split": "a cell holds a list",
+    "words": "an edge to each word of the text, weighted by its count",
+    "latitude": "an edge to the cell of a grid, weighted by the number of rows",
+    "skip": "lines above the first row",
+    "decimal": "a guess: numbers such as 1,234 and 1.234 can be read in two ways",
+}
+NO_TYPE = "# The tables do not say what these nodes are. If they are of several types, mend from and to below.\n"
+
+
+@dataclasses.dataclass
+class Draft:
+    types: dict[str, Keys] = dataclasses.field(default_factory=dict)
+    relations: dict[str, Keys] = dataclasses.field(default_factory=dict)
+
+    def relate(self, name: str, source: str, target: str, keys: Keys, directed: bool = True) -> None:
+        for kind in (source, target):
+            self.types.setdefault(kind, {})
+        direction = {"directed": directed} if source == target else {}
+        name = unused(f"{source}_{name}" if name in self.relations else name, self.relations)
+        self.relations[name] = {"from": source, "to": target, **direction, **keys}
+
+    def text(self) -> str:
+        entries = [PREFACE]
+        abbrevs = self._abbrevs()
+        for name, keys in self.types.items():
+            remark = NO_TYPE if name == UNTYPED and "file" not in keys else ""
+            entries.append(remark + entry_text("types", name, keys | {"abbrev": abbrevs.get(name)}, COMMENTS))
+        entries += [entry_text("relations", name, keys, COMMENTS) for name, keys in self.relations.items()]
+        return "\n".join(entries)
+
+    def _abbrevs(self) -> dict[str, str]:
+        """Of the types that share an initial, the first keeps it and the others get a free letter."""
+        taken = {name[0].upper() for name in self.types}
+        owners = {name[0].upper(): name for name in reversed(self.types)}
+        abbrevs = {}
+        for name in self.types:
+            free = [letter for letter in name.upper() + ascii_uppercase if letter.isalpha() and letter not in taken]
+            if name not in owners.values() and free:
+                abbrevs[name] = free[0]
+                taken.add(free[0])
+        return abbrevs
+
 
 # In the name of a file of edges, these suggest that the edges have no direction.
 MUTUAL = ("friend", "coauthor", "co_author", "collaborat", "similar", "undirected", "edge")
@@ -33,7 +89,9 @@ def draft_schema(sheets: Sequence[Sheet], folder: Path) -> str:
 
 class _Drafter:
     def __init__(self, sheets: Sequence[Sheet], folder: Path) -> None:
-        self.sheets, self.folder, self.draft = sheets, folder, Draft()
+        self.sheets = sheets
+        self.folder = folder
+        self.draft = Draft()
         self.nodes: dict[str, NodeSheet] = {}
         # A table that comes alone must give all relations from its own columns.
         self.alone = len(sheets) == 1
@@ -63,12 +121,14 @@ class _Drafter:
         return {"file": path.as_posix(), **sheet.options, "decimal": roles.doubtful_decimal_sign(sheet)}
 
     def _add_type(self, sheet: Sheet) -> None:
-        key, name = roles.id_of(sheet), roles.name_of(sheet)
+        key = roles.id_of(sheet)
+        name = roles.name_of(sheet)
         named_by_key = self.alone and key and key.named_as_id and key.kind not in ("id", "key")
         kind = key.kind if key and named_by_key else sheet.kind
         # In tags.csv a column tag may repeat. A row is then one use of a tag.
         if not key and name and name.kind == kind and name.repeats:
-            kind, name = f"{kind}_row", None
+            kind = f"{kind}_row"
+            name = None
         kind = unused(kind, self.draft.types)
         self.nodes[kind] = NodeSheet(sheet, key, name)
         keys = self._file(sheet) | ({"id": key.column} if key else {"numbered": True})
@@ -97,7 +157,8 @@ class _Drafter:
 
     def _relation_from(self, field: Field, kind: str, nodes: NodeSheet) -> Keys:
         """The keys of the relation that a column of a node table gives, or none."""
-        words, column = {"words": field.column}, {"column": field.column}
+        words = {"words": field.column}
+        column = {"column": field.column}
         if field is nodes.name:
             return words if self.alone and field.is_prose else {}
         if field is nodes.id or (field.measurement and not field.named_as_id and field.kind not in self.nodes):

@@ -1,7 +1,6 @@
 """Guess which columns of a table hold its ids, names, weights, coordinates and the ends of its edges."""
 
-from hinsearch.readers.drafting.fields import Field
-from hinsearch.readers.drafting.sheets import Sheet
+from hinsearch.readers.drafting.sheets import Field, Sheet
 from hinsearch.readers.tables.base import matches
 from hinsearch.readers.tables.numbers import WRITTEN_WITH
 

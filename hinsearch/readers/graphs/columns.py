@@ -8,10 +8,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from hinsearch.readers.inputs import Input
-from hinsearch.readers.tables import Rows, TableFile
+from hinsearch.readers.tables import RowBatch, TableFile
 from hinsearch.readers.tables.base import lengths
-from hinsearch.readers.tables.doubts import doubts
 from hinsearch.readers.tables.numbers import NumberColumn
+from hinsearch.readers.tables.text import row_warnings
 
 
 class Columns:
@@ -28,26 +28,27 @@ class Columns:
         """The place of the first of `headings` that the table has, in any case."""
         return next((place for heading in headings if (place := self._table.place(heading)) is not None), None)
 
-    def rows(self) -> Iterator[Rows]:
+    def rows(self) -> Iterator[RowBatch]:
         bytes_per_row = self.file.size / max(self.file.estimate_count(b"\n"), 1)
         for rows in self._table.rows():
             yield rows
             self.file.advance(len(rows.cells) * bytes_per_row)
 
-    def ids(self, rows: Rows, place: int) -> pa.Array:
+    def ids(self, rows: RowBatch, place: int) -> pa.Array:
         return self._table.ids(rows, place + 1)
 
-    def attribute(self, rows: Rows, place: int) -> pa.Array:
+    def attribute(self, rows: RowBatch, place: int) -> pa.Array:
         return self._numbers(place).attribute(rows)
 
-    def weights(self, rows: Rows, place: int | None) -> NDArray[np.float64] | None:
+    def weights(self, rows: RowBatch, place: int | None) -> NDArray[np.float64] | None:
         return None if place is None else self._numbers(place).weights(rows)
 
-    def optional_weights(self, rows: Rows, place: int) -> NDArray[np.float64]:
+    def optional_weights(self, rows: RowBatch, place: int) -> NDArray[np.float64]:
         """With NaN for an empty cell."""
-        weights, given = np.full(len(rows.cells), np.nan), np.flatnonzero(lengths(rows.cells[place]))
+        weights = np.full(len(rows.cells), np.nan)
+        given = np.flatnonzero(lengths(rows.cells[place]))
         weights[given] = self._numbers(place).weights(rows.only(given))
         return weights
 
-    def doubts(self, rows: Rows) -> Iterator[str]:
-        return doubts(self._table, rows)
+    def row_warnings(self, rows: RowBatch) -> Iterator[str]:
+        return row_warnings(self._table, rows)

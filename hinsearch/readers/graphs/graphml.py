@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from hinsearch.errors import InputError
-from hinsearch.readers.graphs.edge_groups import Direction
-from hinsearch.readers.graphs.labelled import LabelledGraph
+from hinsearch.readers.graphs.labelled import Direction, LabelledGraph
 from hinsearch.readers.graphs.property_graph import PropertyGraph, parse_weight
 from hinsearch.readers.inputs import Input, Stream, streams_of
 from hinsearch.readers.names import UNTYPED
-from hinsearch.readers.xml_records import Element, records
+from hinsearch.readers.xml_records import Element, xml_records
 from hinsearch.store.batches import Batch
 
 # In each list, the first key that a node or an edge has is used.
@@ -44,7 +43,7 @@ class _Document:
 
     def batches(self) -> Iterator[Batch]:
         properties: Data = {}
-        for element in records(self.stream, TAGS):
+        for element in xml_records(self.stream, TAGS):
             try:
                 match element.tag.rpartition("}")[2]:
                     case "key":
@@ -90,7 +89,8 @@ class _Document:
         return element.findtext(f"{{*}}data//{{*}}{owner}Label", "").strip() if self.drawn else ""
 
     def _node(self, node: Element) -> None:
-        key, data = _required(node, "id"), self._data(node, "node")
+        key = _required(node, "id")
+        data = self._data(node, "node")
         if SCHEMA_KEYS[0] in self.key_names.values():
             # Our own export, in which an attribute called type has an underscore added.
             kind = data.pop("type", UNTYPED)
@@ -102,7 +102,9 @@ class _Document:
         self.graph.add_node(key, data.pop("id", key), kind, data)
 
     def _edge(self, edge: Element) -> None:
-        source, target, data = _required(edge, "source"), _required(edge, "target"), self._data(edge, "edge")
+        source = _required(edge, "source")
+        target = _required(edge, "target")
+        data = self._data(edge, "edge")
         label = _take(data, RELATION_KEYS).strip() or self._drawn_label(edge, "Edge")
         direction = _direction(edge)
         if (self.directions.setdefault(label, direction) is Direction.NEVER) != (direction is Direction.NEVER):

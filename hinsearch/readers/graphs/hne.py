@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 
 from hinsearch.errors import InputError
 from hinsearch.readers.graphs.columns import Columns
-from hinsearch.readers.graphs.edge_groups import Direction
-from hinsearch.readers.graphs.labelled import LabelledGraph
+from hinsearch.readers.graphs.labelled import Direction, LabelledGraph
 from hinsearch.readers.graphs.property_graph import PropertyGraph
 from hinsearch.readers.inputs import Input
 from hinsearch.store.batches import Batch

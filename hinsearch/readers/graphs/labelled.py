@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +13,69 @@ from numpy.typing import NDArray
 
 from hinsearch.errors import InputError, TooLargeError
 from hinsearch.model.schema import Relation
-from hinsearch.readers.graphs.edge_groups import Direction, EdgeGroup, one_way_round
-from hinsearch.readers.names import UNTYPED, distinct, hint, listing, renaming_note
-from hinsearch.store.batches import Batch, Guessed, Nodes
+from hinsearch.readers.names import UNTYPED, distinct, listing, renaming_note, valid_name
+from hinsearch.store.batches import Batch, Edges, Guessed, Nodes
+from hinsearch.store.contents import Places, encode, paired
 from hinsearch.store.layout import KEY
-from hinsearch.store.numbering import Places, encode, paired
+
+EDGES_PER_BATCH = 2**20
+
+
+class Direction(Enum):
+    """Whether a label's edges are directed."""
+
+    ALWAYS = auto()
+    NEVER = auto()
+    # Between two types, a format that has only arrows says nothing by them.
+    WITHIN_TYPE = auto()
+    # Within a type, unless each edge is also there in reverse.
+    UNLESS_MIRRORED = auto()
+
+
+class EdgeGroup(NamedTuple):
+    """The edges of one label between two types. A weight that was not given is NaN."""
+
+    label: str
+    source_type: str
+    target_type: str
+    sources: Places
+    targets: Places
+    weights: NDArray[np.float64]
+
+    def as_relation(self, name: str, direction: Direction) -> tuple[Relation, "EdgeGroup"]:
+        """The relation that the edges make, and those of them that it holds."""
+        within = self.source_type == self.target_type
+        kept = self
+        if within and direction is Direction.UNLESS_MIRRORED and self._is_mirrored():
+            direction = Direction.NEVER
+            kept = self._only(self.sources <= self.targets)
+        directed = direction is Direction.ALWAYS or (within and direction is not Direction.NEVER)
+        return Relation(name, self.source_type, self.target_type, directed, not np.isnan(self.weights).all()), kept
+
+    def batches(self, relation: Relation, ids: pa.Array) -> Iterator[Edges]:
+        for first in range(0, len(self.sources), EDGES_PER_BATCH):
+            part = self._only(slice(first, first + EDGES_PER_BATCH))
+            weights = np.nan_to_num(part.weights, nan=1) if relation.weighted else None
+            yield Edges(relation, ids.take(part.sources), ids.take(part.targets), weights)
+
+    def _only(self, kept: slice | NDArray[np.bool_]) -> "EdgeGroup":
+        return self._replace(sources=self.sources[kept], targets=self.targets[kept], weights=self.weights[kept])
+
+    def _is_mirrored(self) -> bool:
+        forth = np.lexsort((self.weights, self.targets, self.sources))
+        back = np.lexsort((self.weights, self.sources, self.targets))
+        pairs = (self.sources, self.targets), (self.targets, self.sources), (self.weights, self.weights)
+        return all(np.array_equal(one[forth], other[back], equal_nan=True) for one, other in pairs)
+
+
+def one_way_round(sources: Places, targets: Places, types: Places) -> tuple[Places, Places]:
+    """Undirected edges, each turned like the first one between the same two types."""
+    starts, ends = types[sources], types[targets]
+    pairs = paired(np.minimum(starts, ends), np.maximum(starts, ends))
+    _, first, pair = np.unique(pairs, return_index=True, return_inverse=True)
+    turned = starts != starts[first][pair]
+    return np.where(turned, targets, sources), np.where(turned, sources, targets)
+
 
 MAX_LABELS = 5000
 
@@ -90,7 +149,7 @@ class LabelledGraph:
 
     def _node_batches(self, names: list[str], types: Places) -> Iterator[Batch]:
         headings = list(dict.fromkeys(heading for given in self._attributes for heading in given if heading != "name"))
-        renamed = distinct(headings, reserved=("id", "name", KEY), hint=lambda heading: heading or "unnamed")
+        renamed = distinct(headings, reserved=("id", "name", KEY), clean=lambda heading: heading or "unnamed")
         columns = dict(zip(headings, renamed, strict=True))
         yield from renaming_note("attributes", columns, columns.values())
         first = 0
@@ -140,7 +199,7 @@ class LabelledGraph:
         turned = replace(relation, source=relation.target, target=relation.source)
         for each in (relation, turned) if self.direction(label) is Direction.NEVER else (relation,):
             for name in filter(None, (label, _named_by_ends(each.source, label, each.target))):
-                yield replace(each, name=hint(name))
+                yield replace(each, name=valid_name(name))
 
     def _as_declared(self, found: Relation) -> Relation:
         declared = self.declared.get(found.name, found)
@@ -162,7 +221,8 @@ def _joined(arrays: list[pa.Array]) -> pa.Array:
 def _number(*columns: list[pa.Array]) -> tuple[pa.Array, list[Places]]:
     """The distinct texts in columns of dictionary arrays, and each column as places among them."""
     texts, places = encode(pa.chunked_array([part.dictionary for parts in columns for part in parts], pa.string()))
-    numbered, first = [], 0
+    numbered = []
+    first = 0
     for parts in columns:
         pieces = [np.empty(0, np.int32)]
         for part in parts:

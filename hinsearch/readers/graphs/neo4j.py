@@ -11,11 +11,10 @@ import pyarrow.compute as pc
 
 from hinsearch.errors import InputError
 from hinsearch.readers.graphs.columns import Columns
-from hinsearch.readers.graphs.edge_groups import Direction
-from hinsearch.readers.graphs.labelled import Identities, LabelledGraph
+from hinsearch.readers.graphs.labelled import Direction, Identities, LabelledGraph
 from hinsearch.readers.inputs import Input
 from hinsearch.readers.names import UNTYPED
-from hinsearch.readers.tables import Rows
+from hinsearch.readers.tables import RowBatch
 from hinsearch.readers.tables.layouts import possible_headers
 from hinsearch.store.batches import Batch
 
@@ -58,7 +57,7 @@ def read(files: list[Input]) -> Iterator[Batch]:
                 _add_edges(graph, table, rows, fields, roles)
             else:
                 types_by_space[roles["ID"].space].update(_add_nodes(graph, table, rows, fields, roles))
-            yield from table.doubts(rows)
+            yield from table.row_warnings(rows)
     yield from graph.batches()
 
 
@@ -67,12 +66,12 @@ def _field(place: int, heading: str) -> Field:
     return Field(place, name, role.upper(), space, options)
 
 
-def _keys(table: Columns, rows: Rows, field: Field) -> pa.Array:
+def _keys(table: Columns, rows: RowBatch, field: Field) -> pa.Array:
     return pc.binary_join_element_wise(f"({field.space})", table.ids(rows, field.place), "")
 
 
 def _add_nodes(
-    graph: LabelledGraph, table: Columns, rows: Rows, fields: list[Field], roles: dict[str, Field]
+    graph: LabelledGraph, table: Columns, rows: RowBatch, fields: list[Field], roles: dict[str, Field]
 ) -> list[str]:
     """Add the nodes, and return their types."""
     identity = roles["ID"]
@@ -91,7 +90,9 @@ def _add_nodes(
     return pc.unique(types).to_pylist()
 
 
-def _add_edges(graph: LabelledGraph, table: Columns, rows: Rows, fields: list[Field], roles: dict[str, Field]) -> None:
+def _add_edges(
+    graph: LabelledGraph, table: Columns, rows: RowBatch, fields: list[Field], roles: dict[str, Field]
+) -> None:
     weight = next((field.place for field in fields if field.name.lower() == "weight" and field.role != "IGNORE"), None)
     by_file = pa.repeat(table.file.name.stem, len(rows.cells))
     labels = table.ids(rows, roles["TYPE"].place) if "TYPE" in roles else by_file

@@ -1,4 +1,4 @@
-"""Collect nodes and edges that come one at a time, each with properties of its own."""
+"""Collect nodes and edges that come one at a time with properties of their own, as networkx gives them."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from hinsearch.errors import InputError
 from hinsearch.model.schema import NodeType, Relation
-from hinsearch.readers.graphs.labelled import Identities, LabelledGraph
+from hinsearch.readers.graphs.labelled import Direction, Identities, LabelledGraph
+from hinsearch.readers.names import UNTYPED
 from hinsearch.store.batches import A_WEIGHT, MAX_WEIGHT, Batch
 
 ROWS_PER_BATCH = 2**16
@@ -61,4 +62,25 @@ class PropertyGraph:
         if self._edges:
             sources, labels, targets, weights = zip(*self._edges, strict=True)
             self._graph.add_edges(pa.array(sources), pa.array(labels), pa.array(targets), np.array(weights))
-        self._nodes, self._edges = [], []
+        self._nodes = []
+        self._edges = []
+
+
+def read_networkx(source: Any) -> Iterator[Batch]:
+    """Nodes may carry `type`, `id` and `name`, and edges `relation` and `weight`. Other node data become attributes."""
+    direction = Direction.ALWAYS if source.is_directed() else Direction.NEVER
+    graph = PropertyGraph(LabelledGraph(lambda label: direction))
+    # Two nodes may print alike.
+    keys = {node: f"{node!r} (number {number})" for number, node in enumerate(source, 1)}
+    for node, data in source.nodes(data=True):
+        texts = {str(key): str(value) for key, value in data.items() if not _is_missing(value)}
+        graph.add_node(keys[node], texts.pop("id", str(node)), texts.pop("type", UNTYPED), texts)
+    for start, end, data in source.edges(data=True):
+        label = "" if _is_missing(data.get("relation")) else str(data["relation"])
+        graph.add_edge(keys[start], label, keys[end], parse_weight(data.get("weight"), start, end))
+    yield from graph.batches(source.graph)
+
+
+def _is_missing(value: object) -> bool:
+    """Data that came from a frame may hold its marks for a missing value."""
+    return not isinstance(value, str) and str(value) in ("None", "nan", "<NA>", "NaT")

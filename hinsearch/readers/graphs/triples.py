@@ -7,8 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hinsearch.readers.graphs.columns import Columns
-from hinsearch.readers.graphs.edge_groups import Direction
-from hinsearch.readers.graphs.labelled import Identities, LabelledGraph
+from hinsearch.readers.graphs.labelled import Direction, Identities, LabelledGraph
 from hinsearch.readers.graphs.property_graph import PropertyGraph
 from hinsearch.readers.inputs import Input
 from hinsearch.readers.names import UNTYPED
@@ -96,14 +95,16 @@ def _typed_by_prefix(ids: pa.Array) -> Identities:
 
 def _add_nodes(graph: LabelledGraph, table: Columns) -> Iterator[str]:
     """Add the nodes, and yield notes on them."""
-    identity, kind, name = table.find("id") or 0, table.find(*TYPE_HEADINGS), table.find("name")
+    identity = table.find("id") or 0
+    kind = table.find(*TYPE_HEADINGS)
+    name = table.find("name")
     others = {heading: place for place, heading in enumerate(table.headings) if place not in (identity, kind, name)}
     for rows in table.rows():
         ids = table.ids(rows, identity)
         nodes = _typed_by_prefix(ids) if kind is None else Identities(ids, ids, table.ids(rows, kind))
         attributes = {heading: table.attribute(rows, place) for heading, place in others.items()}
         graph.add_nodes(nodes, attributes if name is None else attributes | {"name": rows.cells[name]})
-        yield from table.doubts(rows)
+        yield from table.row_warnings(rows)
 
 
 def _add_triples(graph: LabelledGraph, table: Columns, places: list[int]) -> Iterator[str]:
@@ -111,7 +112,7 @@ def _add_triples(graph: LabelledGraph, table: Columns, places: list[int]) -> Ite
     for rows in table.rows():
         heads, labels, tails = (table.ids(rows, place) for place in places)
         graph.add_edges(heads, labels, tails, table.weights(rows, table.find("weight")))
-        yield from table.doubts(rows)
+        yield from table.row_warnings(rows)
 
 
 def _add_sif(graph: PropertyGraph, file: Input) -> list[str]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from hinsearch.readers.tables.base import Column, Rows, Table, lengths
+from hinsearch.readers.tables.base import Column, RowBatch, TableReader, lengths
 from hinsearch.readers.tables.numbers import floats
 
 UNIX_SECONDS = re.compile(r"\d{9,10}(\.\d*)?")
@@ -32,7 +32,7 @@ class CheckIns:
     time: Column | None = None
     time_format: str | None = None
 
-    def ids(self, table: Table, rows: Rows) -> pa.Array:
+    def ids(self, table: TableReader, rows: RowBatch) -> pa.Array:
         """For each row, such as "39.71,-104.93" or "39.71,-104.93 2011-09-28 10:00:00", or "" where it has none."""
         located = (lengths(table.text(rows, self.latitude)) + lengths(table.text(rows, self.longitude))) > 0
         north = self._centres(_degrees(table, rows, self.latitude, located, "latitude", 90))
@@ -50,7 +50,7 @@ class CheckIns:
         cell = self.grid.cell_degrees
         return np.round(np.floor(degrees / cell + 0.5) * cell, 9) + 0.0
 
-    def _slots(self, table: Table, rows: Rows, column: Column) -> pa.Array:
+    def _slots(self, table: TableReader, rows: RowBatch, column: Column) -> pa.Array:
         texts = table.text(rows, column)
         given = lengths(texts) > 0
         seconds = _seconds(pc.if_else(given, texts, None), self.time_format)
@@ -64,7 +64,7 @@ class CheckIns:
 
 
 def _degrees(
-    table: Table, rows: Rows, column: Column, given: NDArray[np.bool_], what: str, most: int
+    table: TableReader, rows: RowBatch, column: Column, given: NDArray[np.bool_], what: str, most: int
 ) -> NDArray[np.float64]:
     # No coordinate reaches a thousand, so a comma can only mark decimals.
     degrees = floats(pc.replace_substring(pc.replace_substring(table.text(rows, column), ",", "."), "−", "-"))

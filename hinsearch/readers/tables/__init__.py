@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hinsearch.errors import InputError
-from hinsearch.readers.tables.base import Column, Rows, Table
+from hinsearch.readers.tables.base import Column, RowBatch, TableReader
 from hinsearch.readers.tables.text import TableFile
 from hinsearch.readers.tables.typed import TypedTable, is_parquet
 from hinsearch.support.files import Frame
 
-__all__ = ["Column", "Rows", "Table", "TableFile", "TypedTable", "is_parquet", "table_of"]
+__all__ = ["Column", "RowBatch", "Table", "TableFile", "TableReader", "TypedTable", "is_parquet", "table_of"]
+Table = TableReader
 
 
-def table_of(source: object, columns: Sequence[str], what: str) -> Table:
+def table_of(source: object, columns: Sequence[str], what: str) -> TableReader:
     """A file or a frame with these columns. Messages call a frame `what`."""
     if isinstance(source, Frame):
         return TypedTable(source, columns, what)

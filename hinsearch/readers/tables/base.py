@@ -1,8 +1,11 @@
 """What all tables have in common, be they text, Parquet or held in memory: columns found by name or by number."""
 
+import ast
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +14,26 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hinsearch.errors import InputError, unknown
-from hinsearch.readers.tables.brackets import BRACKETED, BRACKETS, items_of
+
+# As a schema's `split`, it says that the cells hold such lists.
+BRACKETS = "[]"
+ITEM = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[-+]?\d[-+.\de]*|None|null|nan"""
+BRACKETED = rf"^(\[\s*((?:{ITEM})([,\s]+(?:{ITEM}))*)?\s*\])?$"
+_ITEMS = re.compile(ITEM)
+
+
+def items_of(cell: str) -> list[str]:
+    """The items of a cell that matches BRACKETED. Python's own parser would run numpy's ['a' 'b'] together."""
+    return [_unquoted(item).strip() for item in _ITEMS.findall(cell) if item not in ("None", "null", "nan")]
+
+
+def _unquoted(item: str) -> str:
+    if "\\" in item:
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError):
+                return parse(item)
+    return item[1:-1] if item[0] in "'\"" else item
+
 
 MAX_FIELD_BYTES = 2**20
 FIELD_TOO_LONG = f"a field is longer than the limit of {MAX_FIELD_BYTES:,} bytes."
@@ -19,14 +41,14 @@ FIELD_TOO_LONG = f"a field is longer than the limit of {MAX_FIELD_BYTES:,} bytes
 Column = str | int
 
 
-class Rows(NamedTuple):
+class RowBatch(NamedTuple):
     """A batch of a table's rows. `numbers` counts them from the table's first, so that an error can find the line."""
 
     cells: pa.RecordBatch
     numbers: NDArray[np.intp]
 
-    def only(self, places: NDArray[np.intp]) -> "Rows":
-        return Rows(self.cells.take(places), self.numbers[places])
+    def only(self, places: NDArray[np.intp]) -> "RowBatch":
+        return RowBatch(self.cells.take(places), self.numbers[places])
 
 
 class Record(NamedTuple):
@@ -43,7 +65,7 @@ class Size(NamedTuple):
     widths: list[float]
 
 
-class Table(ABC):
+class TableReader(ABC):
     required: Sequence[Column]
     # The decimal sign of its numbers, where that is known.
     decimal: str | None = None
@@ -64,7 +86,7 @@ class Table(ABC):
         """Its size, judged by its first rows."""
 
     @abstractmethod
-    def rows(self) -> Iterator[Rows]:
+    def rows(self) -> Iterator[RowBatch]:
         """The rows that are not blank."""
 
     @abstractmethod
@@ -88,11 +110,11 @@ class Table(ABC):
     def _present(self, optional: Sequence[Column]) -> dict[Column, int]:
         return {column: place for column in (*self.required, *optional) if (place := self.place(column)) is not None}
 
-    def text(self, rows: Rows, column: Column) -> pa.Array:
+    def text(self, rows: RowBatch, column: Column) -> pa.Array:
         """A column as text, with "" where a cell is empty."""
         return rows.cells[self.place(column)]
 
-    def lists(self, rows: Rows, column: Column, separator: str | None = None) -> pa.ListArray:
+    def lists(self, rows: RowBatch, column: Column, separator: str | None = None) -> pa.ListArray:
         """A column as lists of ids."""
         texts = self.ids(rows, column, optional=True)
         if separator is None:
@@ -103,13 +125,13 @@ class Table(ABC):
         parts = pc.split_pattern(texts, separator)
         return pa.ListArray.from_arrays(parts.offsets, pc.utf8_trim_whitespace(parts.values))
 
-    def ids(self, rows: Rows, column: Column, optional: bool = False) -> pa.Array:
+    def ids(self, rows: RowBatch, column: Column, optional: bool = False) -> pa.Array:
         ids = self.text(rows, column)
         if not optional and (empty := pc.index(ids, "").as_py()) >= 0:
             raise self.error(rows.numbers[empty], f"column {column!r} is empty. Give it an id, or delete the row.")
         return ids
 
-    def refuse(self, rows: Rows, column: Column, bad: NDArray[np.bool_], cause: str) -> None:
+    def refuse(self, rows: RowBatch, column: Column, bad: NDArray[np.bool_], cause: str) -> None:
         """Raise an error at the first of the `bad` rows, if there is one. Its cell goes in place of {} in `cause`."""
         if bad.any():
             row = int(bad.argmax())

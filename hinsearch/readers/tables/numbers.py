@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from hinsearch.readers.tables.base import Column, Rows, Table, lengths, matches
+from hinsearch.readers.tables.base import Column, RowBatch, TableReader, lengths, matches
 from hinsearch.store.batches import A_WEIGHT, bad_weights
 
 # For each decimal sign, the signs that may then part thousands.
@@ -29,22 +29,24 @@ def floats(texts: pa.Array) -> NDArray[np.float64]:
 class NumberColumn:
     """One column, batch after batch. The first number that can be read only one way settles its decimal sign."""
 
-    def __init__(self, table: Table, column: Column) -> None:
-        self.table, self.column, self.sign = table, column, table.decimal
+    def __init__(self, table: TableReader, column: Column) -> None:
+        self.table = table
+        self.column = column
+        self.sign = table.decimal
 
-    def weights(self, rows: Rows) -> NDArray[np.float64]:
+    def weights(self, rows: RowBatch) -> NDArray[np.float64]:
         weights = floats(self.plain(rows))
         self.table.refuse(rows, self.column, bad_weights(weights), f"the weight {{}} is not {A_WEIGHT}.")
         return weights
 
-    def attribute(self, rows: Rows) -> pa.Array:
+    def attribute(self, rows: RowBatch) -> pa.Array:
         """The column as it is, except that a column of nothing but numbers with decimal commas gets points."""
         texts = self.table.text(rows, self.column)
         if not self.table.may_have_decimal_commas or not (self.sign == "," or matches(texts, ",").any()):
             return texts
         return self.plain(rows) if (matches(texts, WRITTEN_WITH[","]) | (lengths(texts) == 0)).all() else texts
 
-    def plain(self, rows: Rows) -> pa.Array:
+    def plain(self, rows: RowBatch) -> pa.Array:
         """The numbers with a decimal point and without groups. What is no number stays as it is."""
         texts = self.table.text(rows, self.column)
         if self._surely_plain(texts):
@@ -70,7 +72,7 @@ class NumberColumn:
             self.sign = "."
         return True
 
-    def _settle(self, rows: Rows, texts: pa.Array, fits: dict[str, NDArray[np.bool_]]) -> str | None:
+    def _settle(self, rows: RowBatch, texts: pa.Array, fits: dict[str, NDArray[np.bool_]]) -> str | None:
         if (telling := fits["."] != fits[","]).any():
             return "." if fits["."][telling.argmax()] else ","
         doubtful = fits["."] & matches(texts, "[.,]" if self.table.may_have_decimal_commas else ",")

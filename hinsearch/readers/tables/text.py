@@ -1,6 +1,5 @@
 """Read a CSV or TSV file as columns of text."""
 
-import csv
 import io
 import lzma
 from collections.abc import Iterator, Sequence
@@ -17,22 +16,31 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from hinsearch.errors import InputError
-from hinsearch.readers.inputs import LONGEST_LINE, READ_ERRORS, Input, error_at, lines_of
+from hinsearch.readers.inputs import MAX_LINE, READ_ERRORS, Input, error_at, lines_of
 from hinsearch.readers.tables.base import (
     FIELD_TOO_LONG,
     MAX_FIELD_BYTES,
     Column,
     Record,
-    Rows,
+    RowBatch,
     Size,
-    Table,
+    TableReader,
     lengths,
+    matches,
     missing_column,
     places_of,
 )
-from hinsearch.readers.tables.layouts import TOP_LINES, Layout, delimiters_in, fit, is_blank, layout_at
-from hinsearch.readers.tables.lines import numbered_rows
-from hinsearch.readers.tables.quotes import tabs_are_quoted
+from hinsearch.readers.tables.layouts import (
+    TOP_LINES,
+    Layout,
+    csv,
+    delimiters_in,
+    fit,
+    is_blank,
+    layout_at,
+    numbered_rows,
+    tabs_are_quoted,
+)
 
 # SQLite allows a table 2,000.
 MAX_COLUMNS = 1_900
@@ -40,7 +48,7 @@ SAMPLE_ROWS = 200
 
 
 @dataclass
-class TableFile(Table):
+class TableFile(TableReader):
     """A table in which the `required` columns must be found, by name or by number from 1."""
 
     path: Path
@@ -133,9 +141,10 @@ class TableFile(Table):
             chosen = {column: self._cleaned(cells[place]) for column, place in places.items()}
             yield Record(chosen, f"{self.path}, line {line}")
 
-    def rows(self) -> Iterator[Rows]:
+    def rows(self) -> Iterator[RowBatch]:
         """The rows that are not blank, with the spaces around each cell taken off unless the table is `escaped`."""
-        first, quotes_checked = 0, not self.layout.quoted
+        first = 0
+        quotes_checked = not self.layout.quoted
         for batch in self._batches():
             # Arrow takes whatever follows an unclosed quotation mark for one field, rows and all.
             if not quotes_checked and any(map(_holds_line_break, batch.columns)):
@@ -147,7 +156,7 @@ class TableFile(Table):
             if (too_long := longest[filled] > MAX_FIELD_BYTES).any():
                 raise self.error(first + int(too_long.argmax()), FIELD_TOO_LONG)
             cells = pa.record_batch(list(map(_unescaped, columns)) if self.escaped else columns, batch.schema)
-            yield Rows(cells if len(filled) == len(cells) else cells.take(filled), np.arange(len(filled)) + first)
+            yield RowBatch(cells if len(filled) == len(cells) else cells.take(filled), np.arange(len(filled)) + first)
             first += len(filled)
 
     def error(self, row: int, cause: str) -> InputError:
@@ -162,7 +171,7 @@ class TableFile(Table):
         names = [str(place) for place in range(len(layout.cells))]
         reading = arrow_csv.ReadOptions(
             use_threads=False,
-            block_size=LONGEST_LINE,
+            block_size=MAX_LINE,
             skip_rows=self._lines_above_rows(layout),
             column_names=names,
             encoding=self.encoding,
@@ -225,3 +234,26 @@ def _holds_line_break(texts: pa.Array) -> bool:
 
 def _unescaped(texts: pa.Array) -> pa.Array:
     return pc.if_else(pc.starts_with(texts, "'"), pc.utf8_slice_codeunits(texts, 1), texts)
+
+
+TOTALS = ("total", "totals", "grand total", "sum")
+
+
+def row_warnings(table: TableReader, rows: RowBatch, *id_columns: Column | None) -> Iterator[str]:
+    if not isinstance(table, TableFile) or table.escaped or not len(rows.numbers):
+        return
+    if (last := rows.cells[0][-1].as_py()).lower() in TOTALS:
+        yield f"{table.label} has a row {last!r}, which was read like the others. If it sums them up, delete it."
+    if table.header and _repeats_header(table, rows):
+        yield f"{table.label} repeats its header, which was read as a row of data. If files were joined, delete it."
+    for column in filter(None, id_columns):
+        ids = table.text(rows, column)[:SAMPLE_ROWS]
+        if lengths(ids).any() and matches(ids, r"^(\d+[.,]0)?$").all():
+            yield f"The ids in column {column!r} of {table.label} end in .0. Ids are text, so 7.0 is not the node 7."
+
+
+def _repeats_header(table: TableReader, rows: RowBatch) -> bool:
+    alike = rows.cells.filter(pc.equal(rows.cells[0], table.names[0]))
+    for place, name in enumerate(table.names):
+        alike = alike.filter(pc.equal(alike[place], name))
+    return len(alike) > 0

@@ -43,7 +43,9 @@ def add_contents(database: Database, contents: Contents, merge: str | None) -> R
 
 class _Addition:
     def __init__(self, database: Database, merge: str | None, advance: Advance) -> None:
-        self._database, self._merge, self._advance = database, merge, advance
+        self._database = database
+        self._merge = merge
+        self._advance = advance
         self._schema = read_schema(database.conn)
         self._keys: KeysByType = {}
         self._report = Report()
@@ -83,7 +85,8 @@ class _Addition:
 
     def _extend_type(self, given: str, kind: str, nodes: pa.Table, contents: Contents) -> None:
         # The other nodes were named only by an edge.
-        table, listed = node_table(kind), contents.listed_nodes[given]
+        table = node_table(kind)
+        listed = contents.listed_nodes[given]
         nodes = self._fit_columns(kind, nodes)
         stage_nodes(self._database, kind, nodes, self._advance)
         keys = staged_keys(self._database, kind)
@@ -158,7 +161,8 @@ class _Addition:
             hint = "Say what to do with `merge=`: sum, replace or keep."
             self._refuse_edges(relation, "stored.weight != given.weight", hint)
             return 0
-        table, weight = edge_table(relation.name), NEW_WEIGHTS[self._merge]
+        table = edge_table(relation.name)
+        weight = NEW_WEIGHTS[self._merge]
         if self._merge == "sum":
             self._refuse_edges(relation, f"{weight} > {MAX_WEIGHT}", f"Their sum passes the limit of {MAX_WEIGHT:g}.")
         statement = f"UPDATE {quoted(table)} AS stored SET weight = {weight} FROM {EDGES} AS given"

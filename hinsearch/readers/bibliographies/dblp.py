@@ -1,17 +1,20 @@
-"""Read dblp's XML dump, or an excerpt of it."""
+"""Read dblp's XML dump or an excerpt of it, and the JSON replies of its publication search."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from html import unescape
 from html.entities import name2codepoint
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import pyarrow as pa
 
-from hinsearch.readers.bibliographies.papers import PAPERS_PER_BATCH, Paper, paper_batches
+from hinsearch.readers.bibliographies.json_records import Record, has_keys, read_papers
+from hinsearch.readers.bibliographies.papers import PAPERS_PER_BATCH, Named, Paper, named, paper_batches, tidy
 from hinsearch.readers.inputs import Input, Stream
-from hinsearch.readers.xml_records import Element, records
+from hinsearch.readers.xml_records import Element, xml_records
 from hinsearch.store.batches import Aliases, Batch, Nodes
 
 PUBLICATIONS = ("article", "inproceedings", "incollection", "book", "phdthesis", "mastersthesis", "data")
@@ -22,11 +25,11 @@ STANDARD_DTD = "".join(f'<!ENTITY {name} "&#{code};">' for name, code in name2co
 UNKNOWN_REFERENCE = "..."
 
 
-def recognises(file: Input) -> bool:
+def recognises_xml(file: Input) -> bool:
     return file.head.startswith("<") and bool(re.search(r"<dblp(person)?[\s>]|<!DOCTYPE dblp|\smdate=", file.head))
 
 
-def read(files: list[Input]) -> Iterator[Batch]:
+def read_xml(files: list[Input]) -> Iterator[Batch]:
     dump = _Dump()
     for batch in paper_batches(dump.papers(files)):
         yield batch
@@ -50,7 +53,7 @@ class _Dump:
     def papers(self, files: list[Input]) -> Iterator[Paper]:
         for file in files:
             for stream in file.streams():
-                for record in records(stream, RECORDS, partial(self._dtd, file.path)):
+                for record in xml_records(stream, RECORDS, partial(self._dtd, file.path)):
                     if record.tag in PUBLICATIONS:
                         yield _paper(record, stream)
                     elif record.get("key", "").startswith("homepages/"):
@@ -60,7 +63,8 @@ class _Dump:
 
     def take_persons(self) -> list[Batch]:
         self._pack_persons()
-        taken, self.person_batches = self.person_batches, []
+        taken = self.person_batches
+        self.person_batches = []
         return taken
 
     def _keep_person(self, record: Element) -> None:
@@ -71,7 +75,8 @@ class _Dump:
             self._pack_persons()
 
     def _pack_persons(self) -> None:
-        persons, self.persons = self.persons, []
+        persons = self.persons
+        self.persons = []
         if persons:
             ids = pa.array([names[0] for names in persons])
             table = pa.table({"id": ids, "name": ids, "aliases": ["|".join(names[1:]) for names in persons]})
@@ -83,7 +88,9 @@ class _Dump:
         local = path.parent / PurePosixPath(address).name
         if local.is_file():
             return b"".join(stream.read(-1) for stream in Input(local).streams())
-        self.notes.append(f"There is no {local}, so entities such as &uuml; were read as in HTML, as dblp means them.")
+        self.notes.append(
+            f"There is no {local}, so entities such as &uuml; were read_xml as in HTML, as dblp means them."
+        )
         return STANDARD_DTD
 
 
@@ -91,7 +98,9 @@ def _paper(record: Element, stream: Stream) -> Paper:
     if not (key := record.get("key")):
         raise stream.error(record.sourceline, f"the <{record.tag}> has no key. Give each record one.")
     title = year = ""
-    authors, venues, references = [], [], []
+    authors = []
+    venues = []
+    references = []
     for field in record.iterchildren(FIELDS):
         if not (text := _text(field)):
             continue
@@ -112,3 +121,31 @@ def _paper(record: Element, stream: Stream) -> Paper:
 def _text(field: Element) -> str:
     """The text without its markup, on one line."""
     return " ".join(("".join(field.itertext()) if len(field) else field.text or "").split())
+
+
+def recognises_json(file: Input) -> bool:
+    return has_keys(file, "result", "hits")
+
+
+def read_json(files: list[Input]) -> Iterator[Batch]:
+    return read_papers(files, "a reply of dblp's publication search", _papers)
+
+
+def _papers(reply: Record) -> Iterator[Paper]:
+    for hit in _each(reply["result"]["hits"].get("hit")):
+        info = hit["info"]
+        authors = named(map(_author, _each(info.get("authors", {}).get("author"))))
+        venues = named((None, unescape(venue)) for venue in _each(info.get("venue")))
+        yield Paper(tidy(info["key"]), unescape(tidy(info.get("title"))), tidy(info.get("year")), authors, venues)
+
+
+def _author(author: Record | str) -> Named:
+    # Older replies give only the name.
+    return ("", unescape(author)) if isinstance(author, str) else (author.get("@pid", ""), unescape(author["text"]))
+
+
+def _each(value: Any) -> list[Any]:
+    """dblp writes a list of one as the value itself."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]

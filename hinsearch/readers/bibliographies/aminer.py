@@ -1,9 +1,10 @@
-"""Read AMiner's citation network in the text form, whose titles start with #*."""
+"""Read AMiner's citation network: as text whose titles start with #*, and as JSON from version 10 on."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from hinsearch.readers.bibliographies.json_records import Record, has_keys, read_papers
 from hinsearch.readers.bibliographies.papers import Paper, named, paper_batches, tidy
 from hinsearch.readers.inputs import Input, Stream, streams_of
 from hinsearch.store.batches import Batch
@@ -15,11 +16,11 @@ SHORT_MARKS = {"year": "t", "conf": "c"}
 Fields = dict[str, list[str]]
 
 
-def recognises(file: Input) -> bool:
+def recognises_text(file: Input) -> bool:
     return all(re.search(rf"(^|[\r\n])#{mark}", file.head) for mark in (r"\*", "index"))
 
 
-def read(files: list[Input]) -> Iterator[Batch]:
+def read_text(files: list[Input]) -> Iterator[Batch]:
     return paper_batches(_paper(*record, stream) for stream in streams_of(files) for record in _records(stream))
 
 
@@ -48,3 +49,35 @@ def _paper(line: int, fields: Fields, stream: Stream) -> Paper:
     names = authors.split(";" if ";" in authors else ",")
     references = [reference for reference in fields["%"] if reference]
     return Paper(key, title, year, named((None, name) for name in names), named([(None, venue)]), references)
+
+
+def recognises_json(file: Input) -> bool:
+    return has_keys(file, "_?id", "title", "authors")
+
+
+def read_json(files: list[Input]) -> Iterator[Batch]:
+    return read_papers(files, "an AMiner paper", _papers)
+
+
+def _papers(record: Record) -> Iterator[Paper]:
+    yield Paper(
+        tidy(record["_id"] if "_id" in record else record["id"]),
+        tidy(record.get("title")),
+        tidy(record.get("year")),
+        named(map(_entity, _list(record, "authors"))),
+        named([_entity(record.get("venue") or "")]),
+        [tidy(reference) for reference in _list(record, "references") if tidy(reference)],
+    )
+
+
+def _list(record: Record, key: str) -> list[Record | str]:
+    if not isinstance(values := record.get(key) or [], list):
+        raise TypeError(f"{key} must be a list")
+    return values
+
+
+def _entity(entity: Record | str) -> tuple[object, object]:
+    """The id and the name, whose keys differ between versions."""
+    if isinstance(entity, str):
+        return None, entity
+    return entity.get("id", entity.get("_id")), entity.get("name") or entity.get("raw")
