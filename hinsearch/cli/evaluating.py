@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hinsearch.cli import options
-from hinsearch.cli.alignment_evaluation import alignment
+from hinsearch.cli.aligning import alignment
 from hinsearch.cli.opening import opened
 from hinsearch.cli.output import show
 
