@@ -24,7 +24,7 @@ from hinsearch.align.sides import pairs_of, require_one_to_one
 from hinsearch.align.task import Task, joins, known_pairs_named
 from hinsearch.errors import InputError, QueryError, unknown
 from hinsearch.nodes.directory import directory_of
-from hinsearch.readers.tables import Table, table_of
+from hinsearch.readers.tables import TableReader, table_of
 from hinsearch.support.charts import chart
 from hinsearch.support.files import FilePath, Frame
 from hinsearch.support.progress import track
@@ -113,7 +113,7 @@ def without_anchors_of(problem: Problem, truth: Nodes) -> Problem:
     return replace(problem, anchors=problem.anchors[~touching(problem.anchors, truth)])
 
 
-def _read(task: Task, table: Table) -> list[tuple[int, int]]:
+def _read(task: Task, table: TableReader) -> list[tuple[int, int]]:
     pairs = []
     for cells, origin in table.records():
         source, target = cells.values()
