@@ -1,5 +1,6 @@
 """Loading, the store's safety, and a cache that is never stale."""
 
+import os
 import re
 import shutil
 from contextlib import closing
@@ -142,3 +143,23 @@ def test_the_sql_in_the_manual_runs(sample, tmp_path):
         assert graph.similar("Mary Somerville", "APA")
         with pytest.raises(hinsearch.QueryError):
             graph.similar("Jennifer Widom", "APA")
+
+
+@pytest.mark.parametrize("keep_time", [False, True])
+def test_a_large_entry_with_zeroed_bytes_is_built_again(build, tmp_path, monkeypatch, keep_time):
+    monkeypatch.setenv("HINSEARCH_CACHE", str(tmp_path / "cache"))
+    build({"writes author paper": [(author, paper) for author in range(400) for paper in range(author, 900)]})
+
+    def ask():
+        with hinsearch.open(tmp_path / "graph.hin", one_shot=True) as graph:
+            return graph.similar("author:200", "APA").rows
+
+    expected = ask()
+    large = [entry for entry in (tmp_path / "cache").rglob("*.hincache") if entry.stat().st_size > 2**20]
+    assert large
+    for entry in large:
+        before = entry.stat()
+        entry.write_bytes(entry.read_bytes()[:4096].ljust(before.st_size, b"\0"))
+        if keep_time:
+            os.utime(entry, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert ask() == expected != []

@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 from zlib import crc32
@@ -28,13 +29,11 @@ Arrays = dict[str, NDArray[Any]]
 Value = TypeVar("Value")
 
 # Raise this when the meaning of any entry changes.
-VERSION = 8
+VERSION = 9
 ALIGNMENT = 64
 MAX_ENTRIES = 20_000
 # Each mapping holds a file open, so small entries are read instead.
 MIN_MAPPED_BYTES = 2**20
-# A finished entry gets this time of modification. Any later write replaces it, which reveals damage at no cost.
-SEAL_NS = 10**18
 ABANDONED_AFTER_SECONDS = 3600
 
 
@@ -87,7 +86,8 @@ class Cache:
         return _read(path, self._preload) or built
 
     def _write(self, path: Path, arrays: Arrays) -> None:
-        layout, size = {}, 0
+        layout = {}
+        size = 0
         body: list[bytes | memoryview] = []
         for name, array in arrays.items():
             layout[name] = (array.dtype.str, array.shape, size)
@@ -100,18 +100,17 @@ class Cache:
         # Listing the folder is slow, so it is done at random, about once for each 200th of the limit that is written.
         if random.SystemRandom().random() < 200 * self._charge(size) / self.limit:
             self._make_room(size)
-        # A power cut must not leave a sealed entry without its contents. A checksum is cheaper for small ones.
-        checksum = crc32(b"".join(body)) if size < MIN_MAPPED_BYTES else None
-        header = json.dumps({"size": size, "checksum": checksum, "arrays": layout}).encode() + b"\n"
+        checksum = reduce(lambda so_far, part: crc32(part, so_far), body, 0)
+        header = json.dumps({"checksum": checksum, "arrays": layout}).encode() + b"\n"
         draft = path.with_suffix(f".{secrets.token_hex(4)}.hindraft")
         try:
             draft.touch(mode=0o600)
             with draft.open("wb") as file:
                 file.writelines([header, bytes(_padding(len(header))), *body])
-                if checksum is None:
+                if file.tell() >= MIN_MAPPED_BYTES:
+                    # After a power cut, a receipt must not vouch for contents that never reached the disk.
                     file.flush()
                     os.fsync(file.fileno())
-            os.utime(draft, ns=(time.time_ns(), SEAL_NS))
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
@@ -126,14 +125,15 @@ class Cache:
             with suppress(OSError):
                 status = entry.stat()
                 if entry.name.endswith(".hincache"):
-                    entries.append((status.st_atime, status.st_size, entry.path))
+                    entries.append((_last_use(Path(entry.path)), status.st_size, Path(entry.path)))
                 elif entry.name.endswith(".hindraft") and time.time() - status.st_ctime > ABANDONED_AFTER_SECONDS:
                     Path(entry.path).unlink()
         room = 0.9 * self.limit - size
         for _, entry_size, path in sorted(entries, reverse=True):
             room -= self._charge(entry_size)
             if room < 0:
-                Path(path).unlink(missing_ok=True)
+                path.unlink(missing_ok=True)
+                _receipt(path).unlink(missing_ok=True)
 
 
 def digest(*parts: object) -> str:
@@ -149,25 +149,36 @@ def _padding(size: int) -> int:
     return -size % ALIGNMENT
 
 
+def _receipt(entry: Path) -> Path:
+    return entry.with_suffix(".hinchecked")
+
+
+def _last_use(entry: Path) -> float:
+    return (_receipt(entry) if _receipt(entry).exists() else entry).stat().st_mtime
+
+
 def _read(path: Path, preload: bool) -> Arrays | None:
     """The entry's arrays, or None if it is missing or damaged."""
     try:
         with path.open("rb") as file:
-            status, header = os.fstat(file.fileno()), json.loads(file.readline(2**16))
-            start = file.tell() + _padding(file.tell())
-            if status.st_mtime_ns != SEAL_NS or status.st_size != start + header["size"]:
-                return None
-            if header["checksum"] is None:
-                body = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[start:]
-                if preload:
-                    np.frombuffer(body, np.uint8)[:: mmap.PAGESIZE].max()
-            else:
-                file.seek(start)
-                body = memoryview(file.read())
-                if crc32(body) != header["checksum"]:
-                    return None
+            status = os.fstat(file.fileno())
+            mapped = status.st_size >= MIN_MAPPED_BYTES
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else file.read()
+        end = content.find(b"\n") + 1
+        header = json.loads(content[:end])
+        body = memoryview(content)[end + _padding(end) :]
+        # A large entry's checksum is tested once. A receipt then vouches for it, until anything touches the file.
+        receipt = _receipt(path)
+        version = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}".encode()
+        vouched = mapped and receipt.exists() and receipt.read_bytes() == version
+        if not vouched and crc32(body) != header["checksum"]:
+            return None
+        if vouched and preload:
+            np.frombuffer(body, np.uint8)[:: mmap.PAGESIZE].max()
         with suppress(OSError):
-            os.utime(path, ns=(time.time_ns(), SEAL_NS))
+            if mapped and not vouched:
+                receipt.write_bytes(version)
+            os.utime(receipt if mapped else path)
         return {name: np.ndarray(shape, dtype, body, at) for name, (dtype, shape, at) in header["arrays"].items()}
     except (OSError, ValueError, KeyError, TypeError):
         return None

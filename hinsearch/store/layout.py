@@ -72,7 +72,7 @@ def connect(path: Path) -> sqlite3.Connection:
 
 
 def _check_format(connection: sqlite3.Connection, path: Path) -> None:
-    with overlooking_damage(connection):
+    with ignoring_corruption(connection):
         application = connection.execute("PRAGMA application_id").fetchone()[0]
         version = connection.execute("PRAGMA user_version").fetchone()[0]
     if application != APPLICATION_ID:
@@ -84,7 +84,7 @@ def _check_format(connection: sqlite3.Connection, path: Path) -> None:
 
 
 @contextmanager
-def overlooking_damage(connection: sqlite3.Connection) -> Iterator[None]:
+def ignoring_corruption(connection: sqlite3.Connection) -> Iterator[None]:
     """Let a store that was cut short be recognised and replaced, which SQLite would otherwise refuse."""
     connection.execute("PRAGMA writable_schema = ON")
     yield

@@ -1,6 +1,5 @@
 """Read a store, as it was at one moment."""
 
-import os
 import secrets
 import sqlite3
 import threading
@@ -55,7 +54,6 @@ class Store:
 
     def __init__(self, path: FilePath) -> None:
         self.path = Path(path).absolute()
-        self._file = os.fspath(self.path)
         self._lock = threading.RLock()
         self._connection = connect(Path(path))
         self._closed = False
@@ -77,18 +75,24 @@ class Store:
                 # The file may have been replaced, and the old connection would go on reading the old one.
                 connection = connect(self.path)
                 self._connection.close()
-                self._connection, self._identity, self._data_version = connection, identity, None
-            with store_errors(self.path):
-                (data_version,) = self._connection.execute("PRAGMA data_version").fetchone()
-            if data_version != self._data_version:
-                with self.reading() as connection:
-                    self._snapshot = Snapshot(self, read_schema(connection), _versions(connection))
-                self._data_version = data_version
-            if identity and time.time_ns() - identity[1] > SETTLED_AFTER_NS and not self._writes_ahead():
+                self._connection = connection
+                self._identity = identity
+                self._data_version = None
+            with self.reading():
+                self.current()
+            if identity and time.time_ns() - identity[1] > SETTLED_AFTER_NS and not self._in_wal_mode():
                 self._settled_identity = identity
             return self._snapshot
 
-    def _writes_ahead(self) -> bool:
+    def current(self) -> "Snapshot":
+        """The snapshot of the read transaction that is open."""
+        (data_version,) = self._connection.execute("PRAGMA data_version").fetchone()
+        if data_version != self._data_version:
+            self._snapshot = Snapshot(self, read_schema(self._connection), _versions(self._connection))
+            self._data_version = data_version
+        return self._snapshot
+
+    def _in_wal_mode(self) -> bool:
         """In WAL mode, which a user may have set, a change need not touch the file."""
         return self._connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal"
 
@@ -112,7 +116,7 @@ class Store:
 
     def _file_identity(self) -> tuple[int, int] | None:
         try:
-            status = os.stat(self._file)  # noqa: PTH116 - this runs for every query
+            status = self.path.stat()
         except OSError:
             return None
         return status.st_ino, max(status.st_ctime_ns, status.st_mtime_ns)
@@ -135,7 +139,7 @@ class Snapshot:
     @contextmanager
     def reading(self, table: str) -> Iterator[sqlite3.Connection]:
         with self.store.reading() as connection:
-            if _versions(connection).get(table, "") != self.versions[table]:
+            if self.store.current().versions.get(table, "") != self.versions[table]:
                 raise StoreChangedError(f"The store {self.store.path} keeps changing during the query. Try again.")
             yield connection
 
@@ -163,7 +167,7 @@ class Snapshot:
             query = f"SELECT CAST(group_concat(label, '') AS BLOB) FROM (SELECT {label} AS label {rows})"
             (text,) = connection.execute(query, [mark, *keys[[0, -1]].tolist()]).fetchone()
         if text.count(mark) != 2 * len(keys):
-            raise StoreError(f"An id or a name of {kind} is not UTF-8 text. Mend it with SQL. {REBUILD}")
+            raise StoreError(f"An id or a name of {kind} is not UTF-8 text. Fix it with SQL. {REBUILD}")
         return text
 
     def edges(self, relation: Relation, source_keys: Keys) -> tuple[Keys, Keys, NDArray[np.float64]]:
@@ -186,10 +190,10 @@ class Snapshot:
 
 
 @contextmanager
-def held_still(path: Path) -> Iterator[Snapshot]:
+def frozen_snapshot(path: Path) -> Iterator[Snapshot]:
     """A snapshot that cannot go stale: writers wait for the block to end."""
-    with closing(Store(path)) as store, store.reading() as connection:
-        yield Snapshot(store, read_schema(connection), _versions(connection))
+    with closing(Store(path)) as store, store.reading():
+        yield store.current()
 
 
 def _integers(text: str | None) -> Keys:

@@ -1,4 +1,4 @@
-"""The application: the API, the page's files, and how failures are told."""
+"""The application: the API, the page's files, and its error responses."""
 
 import mimetypes
 from collections.abc import Collection, Mapping

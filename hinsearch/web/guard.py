@@ -29,7 +29,8 @@ def refusal(status: int, cause: str) -> JSONResponse:
 
 class Guard:
     def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
-        self._app, self._hosts = app, {name.lower() for name in (*LOCAL_NAMES, *hosts)}
+        self._app = app
+        self._hosts = {name.lower() for name in (*LOCAL_NAMES, *hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -37,10 +38,10 @@ class Guard:
                 message["headers"] = [*message["headers"], *HEADERS]
             await send(message)
 
-        objection = self._objection(scope) if scope["type"] == "http" else None
-        await (objection or self._app)(scope, receive, send_with_headers)
+        refused = self._check(scope) if scope["type"] == "http" else None
+        await (refused or self._app)(scope, receive, send_with_headers)
 
-    def _objection(self, scope: Scope) -> JSONResponse | None:
+    def _check(self, scope: Scope) -> JSONResponse | None:
         headers = Headers(scope=scope)
         # Another site can point its own name at this address, and would then count as the same origin.
         if (name := PORT.sub("", headers.get("host", "")).lower()) not in self._hosts:

@@ -25,7 +25,8 @@ def serve(
     memory: the budget for one request, such as `4GB`.
     on_ready: called with the server's address, once it takes requests.
     """
-    uvicorn, _ = import_extra("uvicorn", "serve"), import_extra("fastapi", "serve")
+    import_extra("fastapi", "serve")
+    uvicorn = import_extra("uvicorn", "serve")
     from hinsearch.web.app import create_app
     from hinsearch.web.served import ServedGraph
 

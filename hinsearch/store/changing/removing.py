@@ -9,7 +9,7 @@ from sqlite_utils import Database
 from hinsearch.errors import QueryError, unknown
 from hinsearch.model.schema import Relation, Schema
 from hinsearch.store.batches import Advance
-from hinsearch.store.changing.report import Change, Report
+from hinsearch.store.changing import Change, Report
 from hinsearch.store.changing.staging import (
     ABSENT,
     EDGES,
@@ -28,7 +28,7 @@ from hinsearch.store.writing.tables import drop_relation, drop_type, insert_rows
 from hinsearch.store.writing.triggers import cascade_trigger, change_rows, suspended
 from hinsearch.support.progress import working
 
-DOOMED = "doomed_nodes"
+TO_REMOVE = "nodes_to_remove"
 IF_MISSING = "Nothing was removed. Use `ignore_missing=True` to remove the rest."
 
 
@@ -42,7 +42,8 @@ def remove_contents(database: Database, contents: Contents, ignore_missing: bool
 
 def remove_whole(database: Database, kind: str | None, relation: str | None) -> Report:
     """Remove a relation, or a type with the relations that join it."""
-    schema, changes = read_schema(database.conn), []
+    schema = read_schema(database.conn)
+    changes = []
     names = [schema.relation_named(relation).name] if relation else []
     kind = kind and schema.type_named(kind)
     if [kind] == list(schema.types):
@@ -62,7 +63,9 @@ def _ends_at(schema: Schema, kind: str | None) -> list[tuple[Relation, str]]:
 
 class _Removal:
     def __init__(self, database: Database, ignore_missing: bool, advance: Advance) -> None:
-        self._database, self._ignore_missing, self._advance = database, ignore_missing, advance
+        self._database = database
+        self._ignore_missing = ignore_missing
+        self._advance = advance
         self._schema = read_schema(database.conn)
         self._keys: KeysByType = {}
         self._removed: Counter[tuple[str, str]] = Counter()
@@ -76,7 +79,8 @@ class _Removal:
             if self._concerns("type", kind.name, len(nodes)):
                 self._find_nodes(kind.name, nodes)
             else:
-                self._keys[kind.name], listed[kind.name] = np.full(len(nodes), ABSENT, np.int32), 0
+                self._keys[kind.name] = np.full(len(nodes), ABSENT, np.int32)
+                listed[kind.name] = 0
         for relation, edges in contents.edges.items():
             if self._concerns("relation", relation.name, len(edges.sources)):
                 self._remove_edges(relation, edges)
@@ -126,20 +130,22 @@ class _Removal:
 
     def _remove_nodes(self, kind: str, keys: np.ndarray, spare_connected: bool) -> None:
         """Each relation is gone through once for all the nodes, where its trigger would do so for each."""
-        database, table, ends = self._database, node_table(kind), _ends_at(self._schema, kind)
-        database.execute(f"CREATE TEMP TABLE {DOOMED} ({KEY} INTEGER PRIMARY KEY)")
-        insert_rows(database, DOOMED, pa.table({KEY: keys[keys != ABSENT]}), self._advance)
+        database = self._database
+        table = node_table(kind)
+        ends = _ends_at(self._schema, kind)
+        database.execute(f"CREATE TEMP TABLE {TO_REMOVE} ({KEY} INTEGER PRIMARY KEY)")
+        insert_rows(database, TO_REMOVE, pa.table({KEY: keys[keys != ABSENT]}), self._advance)
         spared = 0
         for relation, end in ends:
             edges = edge_table(relation.name)
-            touching = f"FROM {quoted(edges)} WHERE {end} IN {DOOMED}"
+            touching = f"FROM {quoted(edges)} WHERE {end} IN {TO_REMOVE}"
             if spare_connected:
-                spared += database.execute(f"DELETE FROM {DOOMED} WHERE {KEY} IN (SELECT {end} {touching})").rowcount
+                spared += database.execute(f"DELETE FROM {TO_REMOVE} WHERE {KEY} IN (SELECT {end} {touching})").rowcount
             elif removed := change_rows(database, edges, f"DELETE {touching}"):
                 self._removed["relation", relation.name] += removed
         with suspended(database, [cascade_trigger(relation.name, end) for relation, end in ends]):
-            removed = change_rows(database, table, f"DELETE FROM {quoted(table)} WHERE {KEY} IN {DOOMED}")
-        database.execute(f"DROP TABLE temp.{DOOMED}")
+            removed = change_rows(database, table, f"DELETE FROM {quoted(table)} WHERE {KEY} IN {TO_REMOVE}")
+        database.execute(f"DROP TABLE temp.{TO_REMOVE}")
         self._removed["type", kind] += removed
         self._unchanged["type", kind] += len(keys) - removed
         if spared:

@@ -1,21 +1,3 @@
-"""What `add` and `remove` did."""
+from hinsearch.store.changing import Change, Report
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
-
-
-class Change(NamedTuple):
-    """How many of a type's nodes or a relation's edges changed, and how many of those given did not."""
-
-    kind: str
-    name: str
-    added: int = 0
-    updated: int = 0
-    removed: int = 0
-    unchanged: int = 0
-
-
-@dataclass
-class Report:
-    changes: list[Change] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+__all__ = ["Change", "Report"]

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 from hinsearch.errors import HinsearchError, QueryError, unknown
 from hinsearch.results import Table
 from hinsearch.store.alignments import stored_alignments
-from hinsearch.store.exporting import properties
-from hinsearch.store.exporting.graphml import write_graphml
+from hinsearch.store.exporting import graphs
 from hinsearch.store.exporting.rows import sizes
 from hinsearch.store.exporting.tables import file_of, write_tables
-from hinsearch.store.reading import Snapshot, held_still
+from hinsearch.store.reading import Snapshot, frozen_snapshot
 from hinsearch.store.schema_text import SCHEMA_FILE
 from hinsearch.support.files import drafted, publish_new
 from hinsearch.support.progress import working
@@ -29,7 +28,7 @@ class Written(NamedTuple):
 
 def export(store: Path, destination: Path, format: str | None, replace: bool) -> Table[Written]:
     graphml = _format_of(destination, format) == "graphml"
-    with held_still(store) as snapshot:
+    with frozen_snapshot(store) as snapshot:
         with working("Counting the rows"):
             rows = sizes(snapshot)
         total = sum(rows.values())
@@ -40,7 +39,7 @@ def export(store: Path, destination: Path, format: str | None, replace: bool) ->
         with working("Exporting", total) as advance:
             if graphml:
                 with drafted(destination, Path.replace if replace else publish_new) as draft, draft.open("wb") as out:
-                    write_graphml(snapshot, out, advance)
+                    graphs.write_graphml(snapshot, out, advance)
             else:
                 with _folder(destination):
                     write_tables(snapshot, destination, replace, advance)
@@ -48,13 +47,8 @@ def export(store: Path, destination: Path, format: str | None, replace: bool) ->
 
 
 def to_networkx(store: Path) -> Any:
-    import networkx
-
-    with held_still(store) as snapshot, working("Converting", sum(sizes(snapshot).values())) as advance:
-        graph = networkx.MultiDiGraph(**properties.graph_properties(snapshot.schema))
-        graph.add_nodes_from(properties.nodes(snapshot, advance))
-        graph.add_edges_from((*ends, data["relation"], data) for *ends, data in properties.edges(snapshot, advance))
-    return graph
+    with frozen_snapshot(store) as snapshot, working("Converting", sum(sizes(snapshot).values())) as advance:
+        return graphs.to_networkx(snapshot, advance)
 
 
 def _notes(snapshot: Snapshot) -> list[str]:

@@ -9,15 +9,7 @@ from sqlite_utils import Database
 
 from hinsearch.model.schema import NodeType, Relation
 from hinsearch.store.batches import Advance
-from hinsearch.store.layout import (
-    ENDS,
-    KEY,
-    RELATIONS,
-    TYPES,
-    edge_table,
-    node_table,
-    quoted,
-)
+from hinsearch.store.layout import ENDS, KEY, RELATIONS, TYPES, edge_table, node_table, quoted
 from hinsearch.store.writing.triggers import cascade, cascade_trigger, watch
 
 VALUES_PER_STATEMENT = 2000

@@ -62,7 +62,8 @@ def restore(database: Database, schema: Schema) -> None:
             if name.startswith(cascade_trigger("", end)):
                 database.execute(f"DROP TRIGGER {quoted(name)}")
         for name in cascades.keys() - present:
-            table, nodes = edge_table(cascades[name].name), node_table(getattr(cascades[name], end))
+            table = edge_table(cascades[name].name)
+            nodes = node_table(getattr(cascades[name], end))
             dangling = f"DELETE FROM {quoted(table)} WHERE {end} NOT IN (SELECT {KEY} FROM {quoted(nodes)})"
             change_rows(database, table, dangling)
             cascade(database, cascades[name], end)
