@@ -38,7 +38,7 @@ from hinsearch.search.plans import (
 )
 from hinsearch.search.ranking import Ranking
 from hinsearch.search.similar import Nodes
-from hinsearch.store.changing.report import Change
+from hinsearch.store.changing import Change
 from hinsearch.store.reading import Store, retry_on_change
 from hinsearch.support import memory as memory_module
 from hinsearch.support.files import FilePath, Frame

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from hinsearch.engine.network import Network
 from hinsearch.errors import InputError, UsageError, unknown
 from hinsearch.results import Table
-from hinsearch.store.changing.report import Change, Report
+from hinsearch.store.changing import Change, Report
 from hinsearch.store.reading import retry_on_change
 from hinsearch.support.progress import working
 

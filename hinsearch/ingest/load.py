@@ -10,7 +10,7 @@ from hinsearch.readers.sources import read_all
 from hinsearch.results import Table
 from hinsearch.store.assembling import assemble
 from hinsearch.store.contents import Contents
-from hinsearch.store.writing.files import check_destination, write_store
+from hinsearch.store.writing.transactions import check_destination, write_store
 from hinsearch.support.arguments import flattened
 from hinsearch.support.files import FilePath
 

@@ -10,7 +10,7 @@ from sqlite_utils.db import TransformError
 from hinsearch.errors import InputError
 from hinsearch.model.schema import NodeType, Relation
 from hinsearch.store.batches import MAX_WEIGHT, Advance, number_taken
-from hinsearch.store.changing.report import Change, Report
+from hinsearch.store.changing import Change, Report
 from hinsearch.store.changing.staging import (
     ABSENT,
     EDGES,

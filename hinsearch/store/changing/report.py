@@ -1,3 +1,0 @@
-from hinsearch.store.changing import Change, Report
-
-__all__ = ["Change", "Report"]
