@@ -18,7 +18,8 @@ Made by `bin/make_reference.py` from the help texts and docstrings.
 |---|---|---|
 | `HINSEARCH_MEMORY` | The memory budget for one piece of work | Half the machine's memory |
 | `HINSEARCH_CACHE` | The folder of the cache | The user's cache folder |
-| `HINSEARCH_CACHE_SIZE` | The size of the cache | 20GB |"""
+| `HINSEARCH_CACHE_SIZE` | The size of the cache | 20GB |
+| `HINSEARCH_PROGRESS` | With `0`, no progress bars are shown | Bars on a terminal |"""
 
 
 def commands(command: click.Command, name: str) -> Iterator[str]:

@@ -12,40 +12,65 @@ from hinsearch.errors import HinsearchError, InputError, NoPathError, QueryError
 
 if TYPE_CHECKING:
     from hinsearch.align.evaluation.compare import sweep_alignment
+    from hinsearch.align.lookup import Counterparts
+    from hinsearch.evaluation.comparison import Comparison
     from hinsearch.graph import Graph, open
     from hinsearch.ingest.init import init
     from hinsearch.ingest.load import load
+    from hinsearch.nodes.browse import Info
+    from hinsearch.results import Node, Table
     from hinsearch.sample import demo
+    from hinsearch.search.explain.explain import Explanation
+    from hinsearch.search.join.join import PairTable
     from hinsearch.search.ranking import Hit, Ranking
+    from hinsearch.support.progress import no_progress
     from hinsearch.web.server import serve
+
+__version__ = "0.2.0"
 
 # These come in on first use, so that `hinsearch --help` imports no numerical library.
 _HOMES = {
+    "Comparison": "evaluation.comparison",
+    "Counterparts": "align.lookup",
+    "Explanation": "search.explain.explain",
     "Graph": "graph",
     "Hit": "search.ranking",
+    "Info": "nodes.browse",
+    "Node": "results",
+    "PairTable": "search.join.join",
     "Ranking": "search.ranking",
+    "Table": "results",
     "demo": "sample",
     "init": "ingest.init",
     "load": "ingest.load",
+    "no_progress": "support.progress",
     "open": "graph",
     "serve": "web.server",
     "sweep_alignment": "align.evaluation.compare",
 }
 
 __all__ = [
+    "Comparison",
+    "Counterparts",
+    "Explanation",
     "Graph",
     "HinsearchError",
     "Hit",
+    "Info",
     "InputError",
     "NoPathError",
+    "Node",
+    "PairTable",
     "QueryError",
     "Ranking",
     "StoreError",
+    "Table",
     "TooLargeError",
     "UsageError",
     "demo",
     "init",
     "load",
+    "no_progress",
     "open",
     "serve",
     "sweep_alignment",

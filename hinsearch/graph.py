@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from hinsearch import defaults
 from hinsearch.align import lookup
 from hinsearch.align import run as aligning
 from hinsearch.align.evaluation import compare as alignment_evaluation
@@ -12,61 +13,73 @@ from hinsearch.align.evaluation.compare import Names
 from hinsearch.align.lookup import Counterparts
 from hinsearch.align.run import Aligned, Aligner
 from hinsearch.engine.cache import Cache
-from hinsearch.engine.network import Network
+from hinsearch.engine.network import Network, Options
 from hinsearch.evaluation import rankings as ranking_evaluation
 from hinsearch.evaluation.comparison import Comparison
 from hinsearch.ingest import change
-from hinsearch.measures.base import TOLERANCE
 from hinsearch.model.schema import choose
 from hinsearch.nodes import browse
 from hinsearch.nodes.browse import Info, PathList
-from hinsearch.nodes.resolve import Match, NodeName
-from hinsearch.results import Table
+from hinsearch.nodes.resolve import Match, NodeName, node_at, resolve
+from hinsearch.results import Node, Table
 from hinsearch.search import similar
-from hinsearch.search.candidates import CANDIDATE_STEPS
 from hinsearch.search.explain import explain
-from hinsearch.search.explain.explanation import Explanation
+from hinsearch.search.explain.explain import Explanation
+from hinsearch.search.filters import Nodes, Restrictions, Texts
 from hinsearch.search.guided import train
-from hinsearch.search.guided.features import DEFAULT_PREDICTOR
+from hinsearch.search.guided.guide import Examples
 from hinsearch.search.guided.train import LabelledQuery, TaughtPath
 from hinsearch.search.join import join
-from hinsearch.search.join.results import PairFile, PairTable
+from hinsearch.search.join.job import Workers
+from hinsearch.search.join.join import PairFile, PairTable
 from hinsearch.search.plans import (
-    Conditions,
     Paths,
+    Scoring,
     Weights,
+    path_texts,
+    weighted_paths,
 )
 from hinsearch.search.ranking import Ranking
-from hinsearch.search.similar import Nodes
 from hinsearch.store.changing import Change
 from hinsearch.store.reading import Store, retry_on_change
-from hinsearch.support import memory as memory_module
+from hinsearch.support.arguments import as_tuple
 from hinsearch.support.files import FilePath, Frame
+from hinsearch.support.memory import parse_size
 
 if TYPE_CHECKING:
-    from hinsearch.align.methods import Options
+    from hinsearch.align.methods import Options as AlignerOptions
     from hinsearch.store.exporting import Written
 
 
 class Graph:
-    """An open store. Threads may share it, and each call sees the changes that were made before it."""
+    """An open store. Threads may share it, and each call sees the changes that were made before it.
 
-    def __init__(self, store: FilePath, *, memory: str | int | None = None, one_shot: bool = False) -> None:
-        self._memory = None if memory is None else memory_module.parse_size(memory)
-        self._compiled = not one_shot
-        self._store, self._cache = Store(store), Cache(preload=not one_shot)
+    The examples of its methods use the bundled sample: `hinsearch.demo("demo.hin")` builds it, and
+    `graph = hinsearch.open("demo.hin")` opens it. Any method raises `StoreError` if the store cannot be used.
+    """
+
+    def __init__(
+        self, store: FilePath, *, memory: str | int | None = None, one_shot: bool = False, shared: bool = False
+    ) -> None:
+        self._options = Options(None if memory is None else parse_size(memory), one_shot, shared)
+        self._store = Store(store)
+        self.store = self._store.path
+        self._cache = Cache(preload=not one_shot)
         self._view: Network | None = None
 
     def _network(self) -> Network:
         """The store as it is now, with whatever any process has changed."""
-        snapshot, view = self._store.snapshot(), self._view
+        snapshot = self._store.snapshot()
+        view = self._view
         if view is None or view.snapshot is not snapshot:
-            view = self._view = Network(snapshot, self._cache, self._memory, self._compiled)
+            view = self._view = Network(snapshot, self._cache, self._options)
         return view
 
     def close(self) -> None:
+        """Close the store. A `with` block does this at its end."""
         self._store.close()
-        self._view, self._cache = None, Cache()
+        self._view = None
+        self._cache = Cache()
 
     def __enter__(self) -> Self:
         return self
@@ -76,23 +89,109 @@ class Graph:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process opens the store anew."""
-        return partial(type(self), memory=self._memory, one_shot=not self._compiled), (self._store.path,)
+        return partial(type(self), **self._options._asdict()), (self._store.path,)
 
     def __repr__(self) -> str:
         return f"<hinsearch.Graph {self._store.path}>"
 
     @retry_on_change
     def info(self) -> Info:
-        """The types and relations, with their sizes."""
+        """The types and relations, with their sizes.
+
+        Returns
+        -------
+        Info
+            A dict with the keys `types` and `relations`.
+
+        Examples
+        --------
+        >>> graph.info()["types"]["venue"]["nodes"]
+        5
+        """
         return browse.info(self._network())
 
     @retry_on_change
-    def find(self, text: str, *, type: str | None = None, k: int = 10) -> Table[Match]:
-        """Nodes by part of a name, forgiving case, accents and typos. Of equal matches, the best connected lead."""
+    def find(self, text: str, *, type: str | None = None, k: int = defaults.K) -> Table[Match]:
+        """Nodes by part of a name, forgiving case, accents and typos.
+
+        Parameters
+        ----------
+        type
+            Look only among nodes of this type.
+
+        Returns
+        -------
+        Table
+            Up to `k` matches. Of equal matches, the best connected lead.
+
+        Raises
+        ------
+        QueryError
+            The text is empty, or the type is unknown.
+
+        Examples
+        --------
+        >>> graph.find("jenifer widom")[0].name
+        'Jennifer Widom'
+        """
         return browse.find(self._network(), text, type=type, k=k)
 
-    def paths(self, from_type: str, to_type: str, *, max_steps: int = 4) -> PathList:
-        """The metapaths between two types, shortest first, each with its meaning in words."""
+    @retry_on_change
+    def nodes(self, node: Nodes) -> Table[Node]:
+        """The nodes that some names mean, as any query would read them.
+
+        Returns
+        -------
+        Table
+            The type, id and name of each.
+
+        Raises
+        ------
+        QueryError
+            A name fits no node, or several.
+
+        Examples
+        --------
+        >>> graph.nodes("jennifer widom")[0].key
+        'author:204'
+        """
+        network = self._network()
+        return Table(Node._fields, [node_at(network, resolve(network, name)) for name in as_tuple(node)])
+
+    @retry_on_change
+    def hubs(self, type: str, *, k: int = defaults.K) -> Table[Node]:
+        """The `k` nodes of a type that have the most edges.
+
+        Returns
+        -------
+        Table
+            The type, id and name of each.
+
+        Examples
+        --------
+        >>> graph.hubs("venue", k=1)[0].name
+        'VLDB'
+        """
+        return browse.hubs(self._network(), type, k)
+
+    def paths(self, from_type: str, to_type: str, *, max_steps: int = defaults.MAX_STEPS) -> PathList:
+        """The metapaths of up to `max_steps` steps between two types.
+
+        Returns
+        -------
+        Table
+            The paths, shortest first, each with its meaning in words.
+
+        Raises
+        ------
+        QueryError, TooLargeError
+            A type is unknown, or there are too many paths to list.
+
+        Examples
+        --------
+        >>> [row.path for row in graph.paths("author", "author")]
+        ['APA', 'APAPA', 'APVPA', 'APTPA']
+        """
         return browse.paths(self._network(), from_type, to_type, max_steps=max_steps)
 
     @retry_on_change
@@ -104,47 +203,57 @@ class Graph:
         weight: Weights = None,
         to: str | None = None,
         measure: str | None = None,
-        k: int = 10,
-        where: Conditions = None,
+        k: int = defaults.K,
+        where: Texts = None,
         exclude: Nodes = None,
         like: Nodes = None,
         unlike: Nodes = None,
         predictor: FilePath | None = None,
-        max_steps: int = CANDIDATE_STEPS,
+        max_steps: int = defaults.MAX_STEPS,
         why: bool = False,
-        tolerance: float = TOLERANCE,
+        tolerance: float = defaults.TOLERANCE,
     ) -> Ranking:
-        """The k nodes most like `node`, which is a name or `type:id`.
+        """The `k` nodes most like `node`, which is a name or `type:id`.
 
-        path: a metapath, a list to mix, or a dict of their weights. Without it the candidate paths are mixed.
-        weight: a weight for each path of a list. By default they are equal.
-        to: the type of the results. By default the path's last type, or the node's own.
-        measure: by default `pathsim` where the path allows it, otherwise `hetesim`.
-        where: conditions that the results must meet, such as `year>=2015`.
-        exclude: nodes to leave out of the results.
-        like, unlike: examples of wanted and unwanted results. They weigh the candidate paths, which `path` limits.
-        predictor: what weighs them: `ranks` (the default), `paper`, or a file that `train` wrote.
-        max_steps: the longest candidate path, where no `path` is given.
-        why: give each hit a `why`, which names the paths and nodes that add most to its score.
-        tolerance: the error that `simrank` and `ppr` may leave.
+        Parameters
+        ----------
+        path, weight
+            A metapath, a list to mix equally or by `weight`, or a dict of weights. By default the candidate paths.
+        to
+            The type of the results. By default the path's last type, or the node's own.
+        measure
+            By default `pathsim` where the path allows it, otherwise `hetesim`.
+        where, exclude
+            Conditions that the results must meet, such as `year>=2015`, and nodes to leave out.
+        like, unlike
+            Examples of wanted and unwanted results. They weigh the candidate paths, which `path` limits.
+        predictor
+            What weighs the examples: `ranks` (the default), `paper`, or a file that `train` wrote.
+        max_steps
+            The longest candidate path.
+        why
+            Give each hit a `why`, which names the paths and nodes that add most to its score.
+        tolerance
+            The error that `simrank` and `ppr` may leave.
+
+        Returns
+        -------
+        Ranking
+            The hits, best first. Its `paths` holds the weight of each path.
+
+        Raises
+        ------
+        QueryError, TooLargeError
+            A node, path or option does not fit the graph, or the work does not fit the memory budget.
+
+        Examples
+        --------
+        >>> [hit.name for hit in graph.similar("Jennifer Widom", "APVPA", k=2)]
+        ['Michael J. Franklin', 'Dan Suciu']
         """
-        return similar.similar(
-            self._network(),
-            node,
-            path,
-            weight=weight,
-            to=to,
-            measure=measure,
-            k=k,
-            where=where,
-            exclude=exclude,
-            like=like,
-            unlike=unlike,
-            predictor=predictor,
-            max_steps=max_steps,
-            why=why,
-            tolerance=tolerance,
-        )
+        scoring = Scoring(weighted_paths(path, weight), to, measure, max_steps, tolerance)
+        examples = Examples.of(like, unlike, predictor, path, weight)
+        return similar.similar(self._network(), node, scoring, examples, Restrictions(where, exclude), k, why)
 
     @retry_on_change
     def explain(
@@ -154,28 +263,67 @@ class Graph:
         *,
         path: str | Sequence[str] | None = None,
         measure: str | None = None,
-        k: int = 3,
-        max_steps: int = CANDIDATE_STEPS,
+        k: int = defaults.INSTANCES,
+        max_steps: int = defaults.MAX_STEPS,
     ) -> Explanation:
-        """The metapaths that join two nodes, shortest first, each with its score and its k weightiest instances.
+        """How the nodes `a` and `b` are related.
 
-        path: the metapaths to look at. By default all of up to `max_steps` steps.
-        measure: by default `pathsim` where the path allows it, otherwise `hetesim`.
+        Parameters
+        ----------
+        path
+            The metapaths to look at. By default all of up to `max_steps` steps.
+        measure
+            By default `pathsim` where the path allows it, otherwise `hetesim`.
+
+        Returns
+        -------
+        Explanation
+            Its `paths` are those that join the nodes, shortest first, each with its score and `k` heaviest instances.
+
+        Raises
+        ------
+        QueryError
+            A node, path or option does not fit the graph.
+
+        Examples
+        --------
+        >>> graph.explain("Jennifer Widom", "Dan Suciu", path="APVPA").paths[0].in_short()
+        'APVPA via SIGMOD Conference; SIGMOD Record; VLDB'
         """
-        return explain.explain(self._network(), a, b, path=path, measure=measure, k=k, max_steps=max_steps)
+        scoring = Scoring(weighted_paths(path_texts(path)), None, measure, max_steps)
+        return explain.explain(self._network(), a, b, scoring, k)
 
     def train(
         self,
         labels: FilePath | Frame | Iterable[LabelledQuery],
         output: FilePath,
         *,
-        predictor: str = DEFAULT_PREDICTOR,
+        predictor: str = defaults.PREDICTOR,
         measure: str | None = None,
     ) -> Table[TaughtPath]:
-        """Learn from labelled queries which path examples mean. `similar` takes the file `output` as its `predictor`.
+        """Learn from labelled queries which path examples mean.
 
-        labels: (query, examples, path) triples, or a file or frame with the columns `query`, `like` and `path`.
-        output: a file whose name ends in `.json`. It is replaced.
+        Parameters
+        ----------
+        labels
+            (query, examples, path) triples, or a file or frame with the columns `query`, `like` and `path`.
+        output
+            A `.json` file, which is replaced. `similar` takes it as its `predictor`.
+
+        Returns
+        -------
+        Table
+            The paths that the model knows.
+
+        Raises
+        ------
+        InputError, QueryError
+            The labels cannot be read, or do not fit the graph.
+
+        Examples
+        --------
+        >>> graph.train([("Jennifer Widom", "Hector Garcia-Molina", "APA")], "model.json")[0][:2]
+        ('APA', 1)
         """
         return train.train(self._network, labels, output, predictor=predictor, measure=measure)
 
@@ -186,41 +334,46 @@ class Graph:
         *,
         weight: Weights = None,
         measure: str | None = None,
-        k: int = 10,
+        k: int = defaults.K,
         nodes: NodeName | Sequence[NodeName] | None = None,
         type: str | None = None,
         to: str | None = None,
-        where: Conditions = None,
-        max_steps: int = CANDIDATE_STEPS,
-        tolerance: float = TOLERANCE,
+        where: Texts = None,
+        max_steps: int = defaults.MAX_STEPS,
+        tolerance: float = defaults.TOLERANCE,
         output: FilePath | None = None,
         threads: int | None = None,
         scheduler: str | None = None,
     ) -> PairTable | Table[PairFile]:
-        """The k most similar nodes of each node, as `similar` would rank them with the same options.
+        """The `k` most similar nodes of each node, as `similar` would rank them with the same options.
 
-        nodes: the sources. By default all nodes of the path's first type or, without a path, of `type`.
-        output: a .tsv, .csv or .parquet file to stream to. The same call resumes an interrupted one.
-            Without it, the pairs are returned.
-        threads: by default one for each core.
-        scheduler: the address of a Dask scheduler, whose workers then do the scoring.
+        Parameters
+        ----------
+        nodes
+            The sources. By default all nodes of the path's first type or, without a path, of `type`.
+        output
+            A .tsv, .csv or .parquet file to stream to. The same call resumes an interrupted one.
+        threads, scheduler
+            How many threads score, by default one for each core, or the address of a Dask scheduler.
+
+        Returns
+        -------
+        Table
+            The pairs or, with `output`, the file and its size.
+
+        Raises
+        ------
+        QueryError, TooLargeError
+            As for `similar`. Without `output`, the pairs must fit the memory budget.
+
+        Examples
+        --------
+        >>> graph.join("APVPA", nodes="Jennifer Widom", k=1)[0][:3]
+        ('author:204', 'author:251', 1)
         """
-        return join.join(
-            self._network(),
-            path,
-            weight=weight,
-            measure=measure,
-            k=k,
-            nodes=nodes,
-            type=type,
-            to=to,
-            where=where,
-            max_steps=max_steps,
-            tolerance=tolerance,
-            output=output,
-            threads=threads,
-            scheduler=scheduler,
-        )
+        scoring = Scoring(weighted_paths(path, weight), to, measure, max_steps, tolerance)
+        workers = Workers(threads, scheduler)
+        return join.join(self._network(), nodes, type, scoring, Restrictions(where), k, output, workers)
 
     def add(
         self,
@@ -239,34 +392,44 @@ class Graph:
         format: str | None = None,
         dry_run: bool = False,
     ) -> Table[Change]:
-        """Add nodes and edges, all or none, and report what changed. Values that are given replace a node's own.
+        """Add nodes and edges, all or none. Values that are given replace a node's own.
 
-        sources: whatever `load` reads or, with `type` or `relation`, plain tables.
-        node: one or a list, each `type:id` or a dict with `type`, `id`, `name` and attributes. `set` goes to all.
-        edge: one or a list, of `relation`, each (source, target) or (source, target, weight). Pairs get `weight`.
-        merge: `sum`, `replace` or `keep`, for the weight of an edge that is there already. By default an edge with the
+        Parameters
+        ----------
+        sources
+            Whatever `load` reads or, with `type` or `relation`, plain tables.
+        node, set
+            One node or a list, each `type:id` or a dict with `type`, `id`, `name` and attributes. `set` goes to all.
+        edge, weight
+            One edge of `relation` or a list, each (source, target) or (source, target, weight). Pairs get `weight`.
+        merge
+            `sum`, `replace` or `keep`, for the weight of an edge that is there already. By default an edge with the
             same weight is left alone, and one with another is refused.
-        from_type, to_type, directed: describe `relation` if it is new.
-        columns: a plain table's id and name, or source, target and weight, by name or by number from 1.
-        dry_run: report, but change nothing.
+        from_type, to_type, directed
+            Describe `relation` if it is new.
+        columns
+            A plain table's id and name, or source, target and weight, by name or by number from 1.
+
+        Returns
+        -------
+        Table
+            What changed in each type and relation or, with `dry_run`, what would.
+
+        Raises
+        ------
+        InputError
+            The input cannot be read, or does not fit the store.
+
+        Examples
+        --------
+        >>> graph.add(node="author:ada", set={"name": "Ada Lovelace"}, dry_run=True)[0].added
+        1
         """
         return change.add(
-            self._network,
-            sources,
-            type=type,
-            relation=relation,
-            node=node,
-            edge=edge,
-            set=set,
-            weight=weight,
-            merge=merge,
-            from_type=from_type,
-            to_type=to_type,
-            directed=directed,
-            columns=columns,
-            format=format,
+            self._network, sources, type=type, relation=relation, node=node, edge=edge, set=set, weight=weight,
+            merge=merge, from_type=from_type, to_type=to_type, directed=directed, columns=columns, format=format,
             dry_run=dry_run,
-        )
+        )  # fmt: skip
 
     def remove(
         self,
@@ -281,38 +444,77 @@ class Graph:
         format: str | None = None,
         dry_run: bool = False,
     ) -> Table[Change]:
-        """Remove nodes and edges, all or none, and report what changed. They are given as for `add`.
+        """Remove nodes and edges, all or none. They are given as for `add`.
 
         A node goes with its edges. But from sources that hold edges too, a node that has others in the store stays.
-        all: remove the whole `relation`, or the whole `type` with its relations.
-        ignore_missing: pass over nodes and edges that the store lacks, rather than refuse.
+
+        Parameters
+        ----------
+        all
+            Remove the whole `relation`, or the whole `type` with its relations.
+        ignore_missing
+            Pass over nodes and edges that the store lacks, rather than refuse.
+
+        Returns
+        -------
+        Table
+            What changed in each type and relation or, with `dry_run`, what would.
+
+        Raises
+        ------
+        InputError
+            The input cannot be read, or names what the store lacks.
+
+        Examples
+        --------
+        >>> graph.remove(type="venue", all=True, dry_run=True)[0].removed
+        5
         """
         return change.remove(
-            self._network,
-            sources,
-            type=type,
-            relation=relation,
-            node=node,
-            edge=edge,
-            all=all,
-            ignore_missing=ignore_missing,
-            columns=columns,
-            format=format,
-            dry_run=dry_run,
-        )
+            self._network, sources, type=type, relation=relation, node=node, edge=edge, all=all,
+            ignore_missing=ignore_missing, columns=columns, format=format, dry_run=dry_run,
+        )  # fmt: skip
 
     def export(self, destination: FilePath, *, format: str | None = None, replace: bool = False) -> "Table[Written]":
         """Write a folder with a schema and CSV tables that load back to this graph, or a file that ends in .graphml.
 
-        format: `csv` or `graphml`, whatever the destination is called.
-        replace: overwrite files of the same names.
+        Parameters
+        ----------
+        format
+            `csv` or `graphml`, whatever the destination is called.
+
+        Returns
+        -------
+        Table
+            The files, each with its number of rows.
+
+        Raises
+        ------
+        HinsearchError
+            A file cannot be written, or exists and `replace` is not set.
+
+        Examples
+        --------
+        >>> graph.export("demo.graphml")[0].file
+        'demo.graphml'
         """
         from hinsearch.store.exporting import export
 
         return export(self._network().snapshot.store.path, Path(destination), format, replace)
 
     def to_networkx(self) -> Any:
-        """The graph as a networkx MultiDiGraph whose nodes are `type:id`. An undirected edge is there once."""
+        """The graph as a networkx graph whose nodes are `type:id`.
+
+        Returns
+        -------
+        networkx.MultiDiGraph
+            An undirected edge is there once.
+
+        Examples
+        --------
+        >>> graph.to_networkx().nodes["author:204"]["name"]
+        'Jennifer Widom'
+        """
         from hinsearch.store.exporting import to_networkx
 
         return to_networkx(self._network().snapshot.store.path)
@@ -323,7 +525,7 @@ class Graph:
         *,
         between: Sequence[str] | None = None,
         method: str = "metapath",
-        option: "Options" = None,
+        option: "AlignerOptions" = None,
         k: int = 30,
         seed: int = 0,
         one_to_one: bool = False,
@@ -332,32 +534,69 @@ class Graph:
     ) -> Table[Aligned]:
         """Find each node's `k` likeliest counterparts, and store them with the known pairs as a weighted relation.
 
-        anchors: the relation that holds the known pairs. Without any, name the two types in `between`.
-        method: an installed aligner, and `option` its options, such as `{"iterate": False}`.
-        one_to_one: keep only an assignment, in which no node has two counterparts.
-        relation: the name of the result. It replaces only an earlier alignment of the same two types.
-        output: a .tsv, .csv or .parquet file that also gets the candidates, in both directions.
+        Parameters
+        ----------
+        anchors, between
+            The relation that holds the known pairs or, without any, the two types.
+        method, option
+            An installed aligner, and its options, such as `{"iterate": False}`.
+        one_to_one
+            Keep only an assignment, in which no node has two counterparts.
+        relation
+            The name of the result. It replaces only an earlier alignment of the same two types.
+        output
+            A .tsv, .csv or .parquet file that also gets the candidates, in both directions.
+
+        Returns
+        -------
+        Table
+            One row that counts the anchors and the candidates.
+
+        Raises
+        ------
+        QueryError
+            The anchors, types or options do not fit the graph.
+
+        Examples
+        --------
+        >>> both = hinsearch.open("both.hin")  # made by hinsearch.demo("both.hin", acm=True)
+        >>> both.align("same_as", method="isorank", k=3)[0].anchors
+        462
         """
         return aligning.align(
-            self._network(),
-            anchors,
-            between=between,
-            method=method,
-            option=option,
-            k=k,
-            seed=seed,
-            one_to_one=one_to_one,
-            relation=relation,
-            output=output,
-        )
+            self._network(), anchors, between=between, method=method, option=option, k=k, seed=seed,
+            one_to_one=one_to_one, relation=relation, output=output,
+        )  # fmt: skip
 
     def alignments(self) -> list[dict[str, Any]]:
-        """The relations that `align` has stored, the newest last."""
+        """The relations that `align` has stored.
+
+        Returns
+        -------
+        list of dict
+            The relation, anchors, method and types of each, the newest last.
+
+        Examples
+        --------
+        >>> graph.alignments()
+        []
+        """
         return aligning.alignments(self._network())
 
     @staticmethod
     def aligners(name: str | None = None) -> Table[Aligner]:
-        """The installed aligners, each with the first line of its help, or one of them with all of it."""
+        """The installed aligners, or the one called `name`.
+
+        Returns
+        -------
+        Table
+            Each with its options and the first line of its help, or the named one with all of it.
+
+        Examples
+        --------
+        >>> "metapath" in [row.name for row in graph.aligners()]
+        True
+        """
         return aligning.aligners(name)
 
     @retry_on_change
@@ -365,15 +604,34 @@ class Graph:
         self,
         node: NodeName,
         *,
-        k: int = 10,
+        k: int = defaults.K,
         one_to_one: bool = False,
         to: str | None = None,
         relation: str | None = None,
     ) -> Counterparts:
-        """The `k` likeliest counterparts of `node` that `align` found, each with its confidence and evidence.
+        """The `k` likeliest counterparts of `node` that `align` found.
 
-        one_to_one: give only the counterpart in the best assignment, in which no node has two.
-        to, relation: choose among several alignments, by the other type or by name. By default the newest.
+        Parameters
+        ----------
+        one_to_one
+            Give only the counterpart in the best assignment, in which no node has two.
+        to, relation
+            Choose among several alignments, by the other type or by name. By default the newest.
+
+        Returns
+        -------
+        Counterparts
+            Each with its confidence and evidence, likeliest first.
+
+        Raises
+        ------
+        QueryError
+            The node is unknown, or no alignment leads from it.
+
+        Examples
+        --------
+        >>> hinsearch.open("both.hin").lookup("Hans-Jrg Schek")[0].type
+        'acm_author'
         """
         return lookup.lookup(self._network(), node, k=k, one_to_one=one_to_one, to=to, relation=relation)
 
@@ -384,53 +642,60 @@ class Graph:
         qrels: FilePath | Frame | None = None,
         attribute: str | None = None,
         hide: str | None = None,
-        share: float = 0.3,
+        share: float = defaults.HIDDEN_SHARE,
         truth: str | None = None,
         path: str | Sequence[str] | None = None,
         measure: str | Sequence[str] | None = None,
         guided: bool = False,
         predictor: str | Sequence[str] | None = None,
         examples: int | None = None,
-        k: int = 10,
-        gain: str = "linear",
+        k: int = defaults.K,
+        gain: str = defaults.GAIN,
         queries: int | None = None,
         seed: int = 0,
         runs: FilePath | None = None,
         plot: FilePath | None = None,
     ) -> Comparison:
-        """nDCG, DCG, precision, recall, MAP and MRR at k, of each path under each measure, their mix, and guidance.
+        """Compare each path under each measure, their mix and guided search, against one kind of judgements.
 
-        The judgements come from one of:
-        qrels: a TREC qrels file, or a .csv, .tsv, .parquet or frame with the columns query, node and grade.
-        attribute: `type.attribute`. Nodes with the same value are relevant to each other.
-        hide: a relation or a type, of which a `share` is hidden. Relevant nodes are those that the path `truth`
-            reaches through something hidden. For a relation, `truth` is by default that relation.
+        Parameters
+        ----------
+        qrels
+            A TREC qrels file, or a .csv, .tsv, .parquet or frame with the columns query, node and grade.
+        attribute
+            `type.attribute`. Nodes with the same value are relevant to each other.
+        hide, share, truth
+            A relation or a type, of which a share is hidden. Relevant nodes are those that the path `truth` reaches
+            through something hidden. For a relation, `truth` is by default that relation.
+        guided, predictor
+            Add guided search with the default predictor, or with others.
+        examples
+            Relevant nodes that guided search is given, and that no ranking is then judged on. By default 2.
+        queries
+            How many to draw. By default all those of `qrels`, and otherwise 200.
+        runs, plot
+            A folder for TREC runs and their qrels, and an image file for a chart.
 
-        guided: add guided search, with the default predictor. `predictor` adds it with others.
-        examples: relevant nodes that guided search is given, and that no ranking is then judged on. By default 2.
-        queries: how many to draw. By default all those of `qrels`, and otherwise 200.
-        runs: a folder for TREC runs and their qrels.
-        plot: an image file for a chart.
+        Returns
+        -------
+        Comparison
+            A row for each ranking, with its nDCG, DCG, precision, recall, MAP and MRR at `k`.
+
+        Raises
+        ------
+        InputError, QueryError
+            The judgements cannot be read, or an option does not fit the graph.
+
+        Examples
+        --------
+        >>> [row[0] for row in graph.evaluate_ranking(hide="paper", truth="APA", path=["APA", "APTPA"], queries=20)]
+        ['APA', 'APTPA', 'equal mix']
         """
         return ranking_evaluation.evaluate_ranking(
-            self._network(),
-            qrels=qrels,
-            attribute=attribute,
-            hide=hide,
-            share=share,
-            truth=truth,
-            path=path,
-            measure=measure,
-            guided=guided,
-            predictor=predictor,
-            examples=examples,
-            k=k,
-            gain=gain,
-            queries=queries,
-            seed=seed,
-            runs=runs,
-            plot=plot,
-        )
+            self._network(), qrels=qrels, attribute=attribute, hide=hide, share=share, truth=truth, path=path,
+            measure=measure, guided=guided, predictor=predictor, examples=examples, k=k, gain=gain, queries=queries,
+            seed=seed, runs=runs, plot=plot,
+        )  # fmt: skip
 
     def evaluate_alignment(
         self,
@@ -441,43 +706,81 @@ class Graph:
         test: FilePath | Frame | None = None,
         hide: float | None = None,
         method: Names = "metapath",
-        option: "Options" = None,
+        option: "AlignerOptions" = None,
         seed: int = 0,
         sweep: Names | None = None,
         type: str | None = None,
         **study: Any,
     ) -> Table[Any]:
-        """A row for each method: how well it finds the `test` pairs, in what time and memory. The store is not changed.
+        """Compare aligners on pairs that they were not shown. The store is not changed.
 
-        anchors, between: as for `align`. `train` gives pairs to use in place of the anchors.
-        test: a relation, or a file or frame of source and target. Without it, the share `hide` of the anchors.
-        method: aligners, each perhaps with options of its own, as in `kgeua:iterate=false`. `option` goes to all.
-        sweep: instead, align the nodes of `type` with noisy copies of themselves. `sweep_alignment` has the options.
+        Parameters
+        ----------
+        anchors, between, train
+            As for `align`. `train` gives pairs to use in place of the anchors.
+        test, hide
+            A relation, or a file or frame of source and target. Without it, this share of the anchors.
+        method, option
+            Aligners, each perhaps with options of its own, as in `kgeua:iterate=false`, and options for all.
+        sweep, type
+            Instead, align the nodes of a type with noisy copies of themselves. `sweep_alignment` has the options.
+
+        Returns
+        -------
+        Table
+            A row for each method: how well it finds the pairs, in what time and memory.
+
+        Raises
+        ------
+        InputError, QueryError
+            The pairs cannot be read, or an option does not fit the graph.
+
+        Examples
+        --------
+        >>> hinsearch.open("both.hin").evaluate_alignment("same_as", method="isorank")[0][0]
+        'isorank'
         """
         return alignment_evaluation.evaluate_alignment(
-            self._network(),
-            anchors,
-            between=between,
-            train=train,
-            test=test,
-            hide=hide,
-            method=method,
-            option=option,
-            seed=seed,
-            sweep=sweep,
-            type=type,
-            **study,
-        )
+            self._network(), anchors, between=between, train=train, test=test, hide=hide, method=method, option=option,
+            seed=seed, sweep=sweep, type=type, **study,
+        )  # fmt: skip
 
     def evaluate(self, what: str, **options: Any) -> Table[Any]:
-        """`evaluate_ranking` or `evaluate_alignment`, chosen as on the command line."""
+        """`evaluate_ranking` or `evaluate_alignment`, chosen by `what` as on the command line.
+
+        Examples
+        --------
+        >>> len(graph.evaluate("ranking", attribute="paper.year", path="PAP", queries=5))
+        1
+        """
         return getattr(self, f"evaluate_{choose('evaluation', what, ['ranking', 'alignment'])}")(**options)
 
 
-def open(store: FilePath, *, memory: str | int | None = None, one_shot: bool = False) -> Graph:
+def open(store: FilePath, *, memory: str | int | None = None, one_shot: bool = False, shared: bool = False) -> Graph:
     """Open a store that `load` built.
 
-    memory: the budget for one piece of work, such as `4GB`. By default half of the machine's memory.
-    one_shot: the program will ask one query, so do not spend half a second on starting the compiled search.
+    Parameters
+    ----------
+    memory
+        The budget for one piece of work, such as `4GB`. By default half of the machine's memory.
+    one_shot
+        The program will ask one query, so do not spend half a second on starting the compiled search.
+    shared
+        Others wait for this graph, as on a server, so refuse queries that would take long.
+
+    Returns
+    -------
+    Graph
+
+    Raises
+    ------
+    StoreError
+        The file is missing, is no store, or is damaged.
+
+    Examples
+    --------
+    >>> with hinsearch.open("demo.hin") as graph:
+    ...     graph.similar("VLDB", "VPAPV")[0].name
+    'SIGMOD Conference'
     """
-    return Graph(store, memory=memory, one_shot=one_shot)
+    return Graph(store, memory=memory, one_shot=one_shot, shared=shared)

@@ -27,9 +27,27 @@ class Scene(NamedTuple):
 def demo(store: FilePath | None = None, *, acm: bool = False, replace: bool = False) -> list[Scene]:
     """Build the bundled sample, and return some questions with their answers.
 
-    store: where to keep the sample's DBLP half.
-    acm: keep the ACM half there too. Most names then fit two authors, one in each half.
-    replace: overwrite `store` if it exists.
+    Parameters
+    ----------
+    store
+        Where to keep the sample's DBLP half.
+    acm
+        Keep the ACM half there too. Most names then fit two authors, one in each half.
+
+    Returns
+    -------
+    list of Scene
+        Each has a question, the command that asks it, and the answer.
+
+    Raises
+    ------
+    StoreError
+        `store` exists, and `replace` is not set.
+
+    Examples
+    --------
+    >>> hinsearch.demo("kept.hin")[0].answer[0].name
+    'Michael J. Franklin'
     """
     with TemporaryDirectory() as scratch:
         kept = Path(store or Path(scratch, "demo.hin"))

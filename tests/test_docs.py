@@ -1,5 +1,7 @@
 """The manual's examples run, its links lead somewhere, and its reference is current."""
 
+import doctest
+import inspect
 import re
 import shlex
 import shutil
@@ -8,6 +10,7 @@ import sys
 
 import pytest
 
+import hinsearch
 from tests.graphs import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -45,3 +48,18 @@ def test_the_reference_is_current():
     )
     # Versions of click differ in how they fold lines.
     assert made.stdout.split() == (ROOT / "docs/reference.md").read_bytes().split(), "run bin/make_reference.py"
+
+
+def test_the_examples_in_docstrings_run(sample, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(sample, "demo.hin")
+    hinsearch.demo("both.hin", acm=True)
+    functions = [getattr(hinsearch, name) for name in hinsearch.__all__ if name.islower()]
+    methods = [method for name, method in inspect.getmembers(hinsearch.Graph) if name[0] != "_" and name != "close"]
+    runner = doctest.DocTestRunner()
+    for function in (*functions, *methods):
+        assert ">>>" in function.__doc__, f"{function.__name__} has no example"
+        with hinsearch.open("demo.hin") as graph:
+            names = {"hinsearch": hinsearch, "graph": graph, function.__name__: function}
+            runner.run(doctest.DocTestParser().get_doctest(inspect.getdoc(function), names, function.__name__, None, 0))
+    assert runner.failures == 0

@@ -69,13 +69,13 @@ def test_the_normalised_path_count(build):
     network = build(ISLANDS)._network()
     survey = Survey(network, [route(network, parsed(network, "APV"), None, Settings())], 1, Settings())
     # b has two instances, both to v, which four instances reach.
-    assert survey.evidence(np.array([0, 1]), "paper").counts.tolist() == [[pytest.approx(2 * 2 / (2 + 4)), 0]]
+    assert survey.standing(np.array([0, 1]), "paper").counts.tolist() == [[pytest.approx(2 * 2 / (2 + 4)), 0]]
 
 
 def test_the_order_of_ties_does_not_push_an_example_off_the_page(build):
     network = build({"writes author paper": [(author, "p") for author in range(80)] + [(80, "q")]})._network()
     survey = Survey(network, [route(network, parsed(network, "APA"), None, Settings())], 0, Settings())
-    assert survey.evidence(np.array([1, 30, 79, 80]), "ranks").ranks.tolist() == [[1, 10, 10, 51]]
+    assert survey.standing(np.array([1, 30, 79, 80]), "ranks").ranks.tolist() == [[1, 10, 10, 51]]
 
 
 def test_a_free_walk_uses_the_model_of_the_default_measure(dblp, monkeypatch):
@@ -87,8 +87,8 @@ def test_a_free_walk_uses_the_model_of_the_default_measure(dblp, monkeypatch):
 def test_the_regression_recovers_a_known_softmax():
     rng, truth = np.random.default_rng(0), np.array([[1.5, 0.0], [1.5, 1.0], [1.5, -1.0]])
     cases = [np.column_stack([rng.normal(size=3), np.ones(3)]) for _ in range(6000)]
-    lessons = [TrainingExample(x, int(np.argmax((x * truth).sum(axis=1) + rng.gumbel(size=3))), 1) for x in cases]
-    table = fit(lessons, 3, "paper")
+    cases = [TrainingExample(x, int(np.argmax((x * truth).sum(axis=1) + rng.gumbel(size=3))), 1) for x in cases]
+    table = fit(cases, 3, "paper")
     assert table[0] + table[1:] == pytest.approx(truth, abs=0.12)
 
 
@@ -96,7 +96,9 @@ def test_tracing_finds_just_the_paths_that_join(build):
     graph = build(*random_graph(1))
     network = graph._network()
     every = enumerate_paths(network.schema, "author", "paper", 3)
-    joining = {path for path in every if route(network, path, "count", Settings()).scorer.at(0, np.array([1]))[0]}
+    joining = {
+        path for path in every if route(network, path, "count", Settings()).scorer.scores(0).at(np.array([1]))[0]
+    }
     assert joining
     assert set(trace(network, "author", 0, "paper", [1], 3)) == joining
 

@@ -102,13 +102,14 @@ def test_messages_name_only_options_that_exist():
     assert {"--max-steps", "--undirected"} <= named <= flags
 
 
-def test_only_work_that_lasts_gets_a_bar():
+def test_only_work_that_lasts_and_is_not_silenced_gets_a_bar():
     program = (
         "import time\n"
-        "from hinsearch.support.progress import working\n"
+        "from hinsearch.support.progress import no_progress, working\n"
         "with working('[outer]'):\n"
         "    with working('brief'): pass\n"
-        "    with working('inner', 2): time.sleep(2)\n"
+        "    with working('inner', 2): time.sleep(1)\n"
+        "    with no_progress(), working('silent'): time.sleep(1)\n"
     )
     screen, terminal = pty.openpty()
     shown = b""
@@ -117,5 +118,10 @@ def test_only_work_that_lasts_gets_a_bar():
         with suppress(OSError):
             while piece := os.read(screen, 2**16):
                 shown += piece
-    assert [word in shown for word in (b"[outer]", b"inner", b"brief")] == [True, True, False]
+    assert [word in shown for word in (b"[outer]", b"inner", b"brief", b"silent")] == [True, True, False, False]
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stderr == b""
+
+
+def test_notes_are_logged(sample, caplog):
+    with hinsearch.open(sample) as graph, caplog.at_level("INFO", "hinsearch"):
+        assert graph.find("qqqqqq").notes == caplog.messages != []

@@ -7,7 +7,7 @@ import pytest
 
 import hinsearch
 from benchmarks import make_bibliography
-from hinsearch.engine import mix, path_scorers
+from hinsearch.engine import scorer
 
 MIX = {"APA": 0.2, "APVPA": 0.3, "APTPA": 0.5}
 
@@ -45,17 +45,9 @@ def test_all_plans_give_identical_rankings(store, authors, measure, path):
 def test_a_mix_that_stops_early_equals_one_that_scores_all(store, authors, path, where, monkeypatch):
     with hinsearch.open(store) as graph:
         expected = [graph.similar(author, path, where=where).rows for author in authors]
-        monkeypatch.setattr(mix, "FEW_TARGETS", 0)
-        monkeypatch.setattr(mix, "DEPTHS", (5, 200))
+        monkeypatch.setattr(scorer, "FEW_TARGETS", 0)
+        monkeypatch.setattr(scorer, "DEPTHS", (5, 200))
         assert [graph.similar(author, path, where=where).rows for author in authors] == expected
-
-
-@pytest.mark.parametrize("length", [0, 10**9], ids=["by slices", "at once"])
-def test_both_readings_in_numpy_equal_the_compiled_search(store, authors, length, monkeypatch):
-    monkeypatch.setattr(path_scorers, "LONG_FEATURE", length)
-    with hinsearch.open(store) as pruned, hinsearch.open(store, one_shot=True) as one_shot:
-        for author in authors:
-            assert one_shot.similar(author, "APTPA").rows == pruned.similar(author, "APTPA").rows
 
 
 @pytest.mark.parametrize("memory", ["64MB", "4MB"])

@@ -15,7 +15,7 @@ from hinsearch.engine.sparse import CSR
 from hinsearch.errors import QueryError
 from hinsearch.model.schema import choose
 from hinsearch.nodes.resolve import NodeName, Place, node_at, resolve
-from hinsearch.results import Node, Table
+from hinsearch.results import Node, Table, as_json
 from hinsearch.store.alignments import Alignment, evidence_for, stored_alignments
 from hinsearch.support.arguments import whole_number
 from hinsearch.support.progress import working
@@ -47,10 +47,6 @@ class Evidence(NamedTuple):
             parts.append(f"both are linked to {names}")
         return "; ".join(parts)
 
-    def to_dict(self) -> dict[str, Any]:
-        pairs = [{"here": pair.here._asdict(), "there": pair.there._asdict()} for pair in self.neighbours]
-        return {"kinds": list(self.kinds), "neighbours": pairs}
-
 
 class Counterpart(NamedTuple):
     rank: int
@@ -60,6 +56,15 @@ class Counterpart(NamedTuple):
     confidence: float
     known: bool
     evidence: Evidence
+
+
+class LookupDocument(NamedTuple):
+    query: Node
+    relation: str
+    method: str
+    calibrated: bool
+    results: Sequence[Counterpart]
+    notes: Sequence[str]
 
 
 class Counterparts(Table[Counterpart]):
@@ -74,11 +79,10 @@ class Counterparts(Table[Counterpart]):
         self.calibrated = alignment.calibrated
 
     def records(self) -> list[dict[str, Any]]:
-        return [{**row._asdict(), "evidence": row.evidence.to_dict()} for row in self]
+        return as_json(self.rows)
 
-    def to_dict(self) -> dict[str, Any]:
-        origin = {"relation": self.relation, "method": self.method, "calibrated": self.calibrated}
-        return {"query": self.query._asdict(), **origin, **super().to_dict()}
+    def document(self) -> LookupDocument:
+        return LookupDocument(self.query, self.relation, self.method, self.calibrated, self.rows, self.notes)
 
 
 class Matches:

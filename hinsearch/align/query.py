@@ -28,7 +28,7 @@ CANDIDATES = 100
 
 
 @dataclass(frozen=True)
-class RowScorer(Scorer):
+class _Stored(Scorer):
     weights: CSR
 
     def scores(self, source: int) -> Vector:
@@ -49,7 +49,7 @@ def aligner_scorer(network: Network, source: str, target: str, method: str) -> t
     notes = network.cache.array(digest("notes", key), lambda: np.array(json.dumps(run().notes)))
     start = f"the anchors in {anchors.name}" if anchors else "no anchors"
     note = f"Aligned from {start}. Only about {CANDIDATES} candidates of each node have a score."
-    return RowScorer((weights if source == left else weights.transposed).rows), [note, *json.loads(notes.item())]
+    return _Stored((weights if source == left else weights.transposed).rows), [note, *json.loads(notes.item())]
 
 
 def _anchors(network: Network, source: str, target: str) -> Relation | None:

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from hinsearch import defaults
 from hinsearch.cli import options
 from hinsearch.cli.aligning import alignment
 from hinsearch.cli.opening import opened
@@ -20,7 +21,7 @@ def evaluate() -> None:
 @click.option("--qrels", type=click.Path(), help="Judge by TREC qrels, or by a .csv or .tsv of query, node and grade.")
 @click.option("--attribute", metavar="TYPE.NAME", help="Judge nodes with the same value to be relevant to each other.")
 @click.option("--hide", metavar="NAME", help="Hide a share of this relation or type, and judge by the hidden links.")
-@click.option("--share", type=float, default=0.3, show_default=True, help="The share to hide.")
+@click.option("--share", type=float, default=defaults.HIDDEN_SHARE, show_default=True, help="The share to hide.")
 @click.option("--truth", metavar="PATH", help="The hidden links to find.  [default: the hidden relation]")
 @click.option("--path", multiple=True, metavar="PATH", help="A path to compare.  [default: the candidate paths]")
 @click.option("--measure", multiple=True, metavar="NAME", help="A measure to compare.")
@@ -28,7 +29,7 @@ def evaluate() -> None:
 @click.option("--predictor", multiple=True, metavar="NAME", help="Compare guided search with this predictor too.")
 @click.option("--examples", type=click.IntRange(min=1), help="Relevant nodes set aside as examples.  [default: 2]")
 @options.top_k()
-@click.option("--gain", type=click.Choice(["linear", "exponential"]), default="linear", show_default=True)
+@click.option("--gain", type=click.Choice(["linear", "exponential"]), default=defaults.GAIN, show_default=True)
 @click.option("--queries", type=click.IntRange(min=1), help="How many to draw.  [default: all of --qrels, else 200]")
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @click.option("--runs", type=click.Path(file_okay=False), help="Write TREC runs and their qrels into this folder.")

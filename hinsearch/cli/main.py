@@ -1,9 +1,10 @@
-"""The `hinsearch` command: its subcommands, and how failures are told."""
+"""The `hinsearch` command: its subcommands, and how failures are reported."""
 
 from typing import Any
 
 import click
 
+import hinsearch
 from hinsearch.cli import (
     aligning,
     browsing,
@@ -11,10 +12,8 @@ from hinsearch.cli import (
     demo,
     drafting,
     evaluating,
-    explaining,
-    joining,
     loading,
-    searching,
+    search,
     serving,
 )
 from hinsearch.cli.output import to_cli_message
@@ -51,10 +50,10 @@ class Commands(click.Group):
         browsing.info,
         browsing.find,
         browsing.paths,
-        searching.similar,
-        explaining.explain,
-        explaining.train,
-        joining.join,
+        search.similar,
+        search.explain,
+        search.train,
+        search.join,
         aligning.align,
         aligning.aligners,
         aligning.lookup,
@@ -63,6 +62,6 @@ class Commands(click.Group):
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-@click.version_option(package_name="hinsearch")
+@click.version_option(hinsearch.__version__)
 def main() -> None:
     """Similarity search in heterogeneous networks. Start with `hinsearch demo`."""

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from hinsearch import defaults
+
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
@@ -18,7 +20,7 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def top_k(default: int = 10, of: str = "results") -> Decorator:
+def top_k(default: int = defaults.K, of: str = "results") -> Decorator:
     return click.option(
         "-k", "--k", type=click.IntRange(min=1), default=default, show_default=True, help=f"How many {of}."
     )
@@ -43,7 +45,11 @@ output = together(*map(_output_flag, ("json", "csv", "tsv")))
 memory = click.option("--memory", metavar="SIZE", help="Memory budget, such as 4GB.  [default: half the machine's]")
 
 max_steps = click.option(
-    "--max-steps", type=click.IntRange(min=1), default=4, show_default=True, help="The longest path to look for."
+    "--max-steps",
+    type=click.IntRange(min=1),
+    default=defaults.MAX_STEPS,
+    show_default=True,
+    help="The longest path to look for.",
 )
 # How nodes are scored, for `similar` and `join`.
 scoring = together(
@@ -58,5 +64,11 @@ scoring = together(
     top_k(),
     click.option("--where", multiple=True, metavar="CONDITION", help="Keep only results that meet it: 'year>=2015'."),
     max_steps,
-    click.option("--tolerance", type=float, default=0.001, show_default=True, help="Error allowed in simrank and ppr."),
+    click.option(
+        "--tolerance",
+        type=float,
+        default=defaults.TOLERANCE,
+        show_default=True,
+        help="Error allowed in simrank and ppr.",
+    ),
 )

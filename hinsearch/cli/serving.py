@@ -5,16 +5,19 @@ from typing import Any
 
 import click
 
+from hinsearch import defaults
 from hinsearch.cli import options
 from hinsearch.cli.output import note
 
 
 @click.command()
 @options.store
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=defaults.PORT, show_default=True, help="0 takes any free port."
+)
 @click.option(
     "--host",
-    default="127.0.0.1",
+    default=defaults.HOST,
     metavar="ADDRESS",
     show_default=True,
     help="Where to listen. There is no login: whoever can reach it can read the store.",

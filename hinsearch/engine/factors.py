@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import TypeVar
 
 import numpy as np
 
 from hinsearch.engine.arrays import Floats, inverse
 from hinsearch.engine.chains import Chain
+
+Numbers = TypeVar("Numbers", float, Floats)
 
 
 class Normaliser(Enum):
@@ -18,10 +21,10 @@ class Normaliser(Enum):
 
     # Each is `x·y · scale(y) / (source_term(x) + target_term(y))`, so one search serves all. These take squared norms.
 
-    def source_term(self, squares: Floats) -> Floats:
+    def source_term(self, squares: Numbers) -> Numbers:
         if self is Normaliser.NONE:
-            return np.ones_like(squares)
-        return np.sqrt(squares) if self is Normaliser.COSINE else squares / 2
+            return squares**0
+        return squares**0.5 if self is Normaliser.COSINE else squares / 2
 
     def target_term(self, squares: Floats) -> Floats:
         return squares / 2 if self is Normaliser.DICE else np.zeros_like(squares)
@@ -29,7 +32,7 @@ class Normaliser(Enum):
     def scale(self, squares: Floats) -> Floats:
         return inverse(np.sqrt(squares)) if self is Normaliser.COSINE else np.ones_like(squares)
 
-    def scores(self, dots: Floats, source_term: Floats, target_squares: Floats) -> Floats:
+    def scores(self, dots: Floats, source_term: float, target_squares: Floats) -> Floats:
         return dots * self.scale(target_squares) * inverse(source_term + self.target_term(target_squares))
 
 

@@ -52,7 +52,7 @@ class Segments(NamedTuple):
     greatest_values: Floats
 
 
-class Entries(NamedTuple):
+class Postings(NamedTuple):
     """Each entry's group, as a place in its block, and its value."""
 
     offsets: Offsets
@@ -63,7 +63,7 @@ class Index(NamedTuple):
     groups: Groups
     blocks: Blocks
     segments: Segments
-    entries: Entries
+    entries: Postings
 
 
 def index_of(targets: Matrix, normaliser: Normaliser) -> Index:
@@ -71,7 +71,7 @@ def index_of(targets: Matrix, normaliser: Normaliser) -> Index:
         return {name: array for part in _build(targets, normaliser) for name, array in part._asdict().items()}
 
     arrays = targets.cache.arrays(digest("index", BLOCK_GROUPS, normaliser.name, targets.key), flat)
-    return Index._make(part._make(map(arrays.get, part._fields)) for part in (Groups, Blocks, Segments, Entries))
+    return Index._make(part._make(map(arrays.get, part._fields)) for part in (Groups, Blocks, Segments, Postings))
 
 
 @working("Indexing the path")
@@ -130,7 +130,7 @@ def _cut_into_blocks(row_starts: Integers, features: int) -> Int32s:
     return np.array(starts, np.int32)
 
 
-def _segments(columns: Any, block_starts: Int32s) -> tuple[Segments, Entries]:
+def _segments(columns: Any, block_starts: Int32s) -> tuple[Segments, Postings]:
     sizes = np.diff(block_starts)
     block_of_group = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
     offset_of_group = (np.arange(block_starts[-1]) - block_starts[block_of_group]).astype(np.uint16)
@@ -140,7 +140,7 @@ def _segments(columns: Any, block_starts: Int32s) -> tuple[Segments, Entries]:
     starts = _starts(is_first)
     feature_starts = np.searchsorted(starts, columns.indptr).astype(np.int32)
     greatest = reduce_rows(np.maximum, columns.data, starts).astype(np.float64)
-    return Segments(feature_starts, blocks[is_first], starts, greatest), Entries(
+    return Segments(feature_starts, blocks[is_first], starts, greatest), Postings(
         offset_of_group[columns.indices], columns.data
     )
 

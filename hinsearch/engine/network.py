@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, wraps
-from typing import Any, TypeVarTuple
+from typing import Any, NamedTuple, TypeVarTuple
 
 import numpy as np
 
@@ -20,22 +20,29 @@ from hinsearch.support.progress import working
 Arguments = TypeVarTuple("Arguments")
 
 
+class Options(NamedTuple):
+    """How a graph was opened. `hinsearch.open` describes each."""
+
+    memory: str | int | None = None
+    one_shot: bool = False
+    shared: bool = False
+
+
 class Network:
     """The nodes of each type have positions from 0, in the store's order: these are the rows and columns."""
 
-    def __init__(
-        self, snapshot: Snapshot, cache: Cache, memory_budget: str | int | None = None, compiled: bool = True
-    ) -> None:
-        self.snapshot, self.cache, self.schema = snapshot, cache, snapshot.schema
-        self._chosen_budget = memory_budget
-        # Whether to use compiled searches, which repay their start-up from the second query on.
-        self.compiled = compiled
+    def __init__(self, snapshot: Snapshot, cache: Cache, options: Options) -> None:
+        self.snapshot = snapshot
+        self.schema = snapshot.schema
+        self.cache = cache
+        self.options = options
+        self.compiled = not options.one_shot
         # For whatever is worth keeping between queries, until the store changes.
         self.memo = Memo(256)
 
     @cached_property
     def budget(self) -> int:
-        return memory.budget(self._chosen_budget)
+        return memory.budget(self.options.memory)
 
     def size(self, kind: str) -> int:
         return len(self.keys(kind))
@@ -126,10 +133,6 @@ def memoize(function: Callable[[Network, *Arguments], Value]) -> Callable[[Netwo
 
     @wraps(function)
     def recall(network: Network, *arguments: *Arguments) -> Value:
-        try:
-            return network.memo[function, arguments]
-        except KeyError:
-            pass
         return network.memo.built((function, arguments), function, network, *arguments)
 
     return recall

@@ -4,6 +4,7 @@ A sum depends on the order of its terms in its last bits, which would split ties
 12 significant digits before they are compared.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,12 +27,24 @@ PAIR = np.dtype([("source", np.int32), ("target", np.int32), ("rank", np.int32),
 Pairs = NDArray[np.void]
 
 
+class Ranked(NamedTuple):
+    """One source's best targets, in order."""
+
+    nodes: Integers
+    scores: Floats
+
+
 class Top(NamedTuple):
     """The best targets of some sources, each source's in order. `counts` says how many each has."""
 
     counts: Integers
     nodes: Integers
     scores: Floats
+
+    @staticmethod
+    def of(each: Sequence[Ranked]) -> "Top":
+        nodes, scores = map(np.concatenate, zip(*each, strict=True))
+        return Top(np.array([len(ranked.nodes) for ranked in each]), nodes, scores)
 
 
 def rounded(scores: Any) -> Any:
@@ -50,7 +63,7 @@ def contenders(scores: Floats, k: int) -> Integers:
     return np.flatnonzero(scores > (np.partition(maxima, -k)[-k] * SAFE_MARGIN if len(maxima) > k else 0))
 
 
-def cut(scores: Vector, k: int, allowed: Mask | None) -> Top:
+def cut(scores: Vector, k: int, allowed: Mask | None) -> Ranked:
     """The k best of the allowed nodes, without scores of zero."""
     if allowed is not None:
         scores = scores.where(allowed[scores.nodes])
@@ -59,7 +72,7 @@ def cut(scores: Vector, k: int, allowed: Mask | None) -> Top:
     values = rounded(scores.values)
     best = np.argsort(-values, kind="stable")[:k]
     best = best[values[best] > 0]
-    return Top(np.array([len(best)]), scores.nodes[best], values[best])
+    return Ranked(scores.nodes[best], values[best])
 
 
 def first_pairs(sources: Integers, top: Top, k: int) -> Pairs:

@@ -6,8 +6,7 @@ from hinsearch.engine import chains, norms
 from hinsearch.engine.cache import digest
 from hinsearch.engine.chains import Chain
 from hinsearch.engine.factors import Factors, Normaliser
-from hinsearch.engine.index import index_of
-from hinsearch.engine.path_scorers import IndexScorer, PruningScorer, StepScorer
+from hinsearch.engine.path_scorer import StepScorer
 from hinsearch.engine.scorer import Scorer
 from hinsearch.engine.sparse import CSR
 
@@ -18,21 +17,22 @@ def plan(factors: Factors, budget: int, compiled: bool = True) -> Scorer:
     normaliser = factors.normaliser
     for half in filter(None, (left, right)):
         chains.check_range(half, tiny_matters=normaliser is Normaliser.DICE)
-    if right and chains.worth_building(left, budget) and chains.worth_building(right, budget):
-        sources, targets = chains.product(left), chains.product(right)
-        key = digest("source terms", normaliser.name, sources.key)
-        terms = sources.cache.array(key, lambda: normaliser.source_term(sources.squared_norms()))
-        kind = PruningScorer if compiled else IndexScorer
-        return kind(
-            sources.rows, terms, targets.rows, targets.squared_norms(), index_of(targets, normaliser), normaliser
-        )
-    return step_by_step(factors, budget)
+    if not (right and chains.worth_building(left, budget) and chains.worth_building(right, budget)):
+        return step_by_step(factors, budget, compiled)
+    sources, targets = chains.product(left), chains.product(right)
+    if not compiled:
+        return step_by_step(Factors([sources], [targets], normaliser), budget, compiled)
+    from hinsearch.engine.index_scorer import IndexScorer
+
+    return IndexScorer.of(sources, targets, normaliser)
 
 
-def step_by_step(factors: Factors, budget: int) -> Scorer:
-    (left, right), normaliser = halves(factors), factors.normaliser
-    squares = None if normaliser is Normaliser.NONE else norms.squared_norms(right, budget)
-    return StepScorer(_steps(left, budget), _steps(chains.backwards(right), budget), squares, normaliser)
+def step_by_step(factors: Factors, budget: int, compiled: bool) -> Scorer:
+    left, right = halves(factors)
+    to_middle, from_middle = _steps(left, budget), _steps(chains.backwards(right), budget)
+    squares = None if factors.normaliser is Normaliser.NONE else norms.squared_norms(right, budget)
+    size = [*to_middle, *from_middle][-1].width
+    return StepScorer(to_middle, factors.normaliser, size, compiled, from_middle, squares)
 
 
 def halves(factors: Factors) -> tuple[Chain, Chain]:

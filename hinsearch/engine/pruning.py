@@ -11,7 +11,7 @@ import numpy as np
 
 from hinsearch.engine import order
 from hinsearch.engine.arrays import Floats, Integers, Mask
-from hinsearch.engine.index import BLOCK_GROUPS, Blocks, Entries, Groups, Index, Int32s, Offsets, Segments
+from hinsearch.engine.index import BLOCK_GROUPS, Blocks, Groups, Index, Int32s, Offsets, Postings, Segments
 from hinsearch.engine.sparse import CSR
 from hinsearch.support.jit import kernel, prefetch, subroutine
 
@@ -32,7 +32,7 @@ rounded = subroutine(order.rounded)
 unsigned = np.uint64
 
 
-class Query(NamedTuple):
+class Visits(NamedTuple):
     """The segments that a source's features have, sorted by block."""
 
     # By block: where its segments start, and a bound on its dot products.
@@ -51,26 +51,25 @@ class Scratch(NamedTuple):
     dots: Floats
 
 
-class _Scratch(threading.local):
+class _PerThread(threading.local):
     def __init__(self) -> None:
-        self.room = Scratch(np.zeros(BLOCK_GROUPS), np.empty(BLOCK_GROUPS, np.int32), np.empty(BLOCK_GROUPS))
+        self.scratch = Scratch(np.zeros(BLOCK_GROUPS), np.empty(BLOCK_GROUPS, np.int32), np.empty(BLOCK_GROUPS))
 
 
-scratch = _Scratch()
+per_thread = _PerThread()
 
 
 @kernel
 def search(
-    index: Index, queries: CSR, source_terms: Floats, sources: Integers, k: int, allowed: Mask, room: Scratch
+    index: Index, queries: CSR, terms: Floats, k: int, allowed: Mask, scratch: Scratch
 ) -> tuple[Integers, Integers, Floats]:
-    """The k best targets of each source. An empty `allowed` allows all."""
-    counts = np.empty(len(sources), np.int64)
-    nodes, scores = np.empty(len(sources) * k, np.int64), np.empty(len(sources) * k)
+    """The k best targets of each row of `queries`. An empty `allowed` allows all."""
+    counts = np.empty(len(terms), np.int64)
+    nodes, scores = np.empty(len(terms) * k, np.int64), np.empty(len(terms) * k)
     filled = 0
-    for place, source in enumerate(sources):
-        first, end = queries.indptr[source], queries.indptr[source + 1]
-        features, weights = queries.indices[first:end], queries.data[first:end]
-        heap = _search_one(index, features, weights, source_terms[source], k, allowed, room)
+    for place, term in enumerate(terms):
+        first, end = queries.indptr[place], queries.indptr[place + 1]
+        heap = _search_one(index, queries.indices[first:end], queries.data[first:end], term, k, allowed, scratch)
         counts[place] = len(heap)
         filled += len(heap)
         for back in range(1, len(heap) + 1):
@@ -81,14 +80,15 @@ def search(
 
 @kernel
 def add_scores(
-    index: Index, features: Int32s, weights: Floats, term: float, factor: float, totals: Floats, room: Scratch
+    index: Index, features: Int32s, weights: Floats, term: float, factor: float, totals: Floats, scratch: Scratch
 ) -> None:
     """Add `factor` times each target's score to its total."""
     (member_starts, members, terms), blocks, segments, entries = index
-    query, (_, offsets, dots) = _query(segments, blocks, features, weights), room
-    for block in range(len(query.bounds)):
+    visits = _visits(segments, blocks, features, weights)
+    _, offsets, dots = scratch
+    for block in range(len(visits.bounds)):
         first, end = blocks.group_starts[block], blocks.group_starts[block + 1]
-        for place in range(unsigned(_read_block(entries, query, block, end - first, 0.0, room))):
+        for place in range(unsigned(_read_block(entries, visits, block, end - first, 0.0, scratch))):
             group = unsigned(first + offsets[place])
             score = factor * (dots[place] / (term + terms[group]))
             for member in range(unsigned(member_starts[group]), unsigned(member_starts[group + unsigned(1)])):
@@ -97,26 +97,28 @@ def add_scores(
 
 @subroutine
 def _search_one(
-    index: Index, features: Int32s, weights: Floats, term: float, k: int, allowed: Mask, room: Scratch
+    index: Index, features: Int32s, weights: Floats, term: float, k: int, allowed: Mask, scratch: Scratch
 ) -> Heap:
     """Visit the blocks by their bounds, best first, until no block could hold a score as high as the k-th."""
     groups, blocks, segments, entries = index
-    query = _query(segments, blocks, features, weights)
-    _tighten(query.bounds, blocks, weights, term)
-    heap, floor = [(0.0, 0) for _ in range(0)], 0.0
-    waiting = [(-query.bounds[block], block) for block in range(len(query.bounds)) if query.bounds[block] > 0]
+    visits = _visits(segments, blocks, features, weights)
+    _tighten(visits.bounds, blocks, weights, term)
+    # numba needs to see the type of an empty list's items.
+    heap = [(0.0, 0) for _ in range(0)]
+    floor = 0.0
+    waiting = [(-visits.bounds[block], block) for block in range(len(visits.bounds)) if visits.bounds[block] > 0]
     heapq.heapify(waiting)
     while waiting and -waiting[0][0] >= floor:
         block = heapq.heappop(waiting)[1]
         first, end = blocks.group_starts[block], blocks.group_starts[block + 1]
-        found = _read_block(entries, query, block, end - first, floor * (term + blocks.least_terms[block]), room)
+        found = _read_block(entries, visits, block, end - first, floor * (term + blocks.least_terms[block]), scratch)
         if found:
-            floor = _offer(groups, first, room, found, term, heap, k, allowed, floor)
+            floor = _offer(groups, first, scratch, found, term, heap, k, allowed, floor)
     return heap
 
 
 @subroutine
-def _query(segments: Segments, blocks: Blocks, features: Int32s, weights: Floats) -> Query:
+def _visits(segments: Segments, blocks: Blocks, features: Int32s, weights: Floats) -> Visits:
     """A counting sort of the features' segments by their blocks."""
     feature_starts, block_of, entry_starts, greatest_values = segments
     bounds = np.zeros(len(blocks.least_terms))
@@ -141,7 +143,7 @@ def _query(segments: Segments, blocks: Blocks, features: Int32s, weights: Floats
             spans[span, 0], spans[span, 1] = entry_starts[segment], entry_starts[segment + unsigned(1)]
             span_weights[span] = weights[place]
             starts[cursor] += 1
-    return Query(starts, bounds, spans, span_weights)
+    return Visits(starts, bounds, spans, span_weights)
 
 
 @subroutine
@@ -150,7 +152,9 @@ def _tighten(bounds: Floats, blocks: Blocks, weights: Floats, term: float) -> No
 
     A row of m entries meets at most the query's m heaviest, so their norm times its own is a bound too.
     """
-    heaviest, squares, needed = [-weight for weight in weights], np.zeros(len(weights) + 1), 0
+    heaviest = [-weight for weight in weights]
+    squares = np.zeros(len(weights) + 1)
+    needed = 0
     for weight in weights:
         squares[-1] += weight**2
     for length in blocks.greatest_lengths:
@@ -165,9 +169,12 @@ def _tighten(bounds: Floats, blocks: Blocks, weights: Floats, term: float) -> No
 
 
 @subroutine
-def _read_block(entries: Entries, query: Query, block: int, size: int, least_sum: float, room: Scratch) -> int:
-    """Add up a block's dot products. Those that pass `least_sum` are listed in the room, and counted."""
-    (offsets, values), (starts, _, spans, weights), sums, read = entries, query, room.sums, 0
+def _read_block(entries: Postings, visits: Visits, block: int, size: int, least_sum: float, scratch: Scratch) -> int:
+    """Add up a block's dot products. Those that pass `least_sum` are listed in the scratch, and counted."""
+    offsets, values = entries
+    starts, _, spans, weights = visits
+    sums = scratch.sums
+    read = 0
     for place in range(starts[block], starts[block + 1]):
         ahead = spans[min(place + LOOK_AHEAD, len(spans) - 1), 0]
         for line in range(4):
@@ -178,14 +185,15 @@ def _read_block(entries: Entries, query: Query, block: int, size: int, least_sum
         for entry in range(unsigned(spans[place, 0]), unsigned(spans[place, 1])):
             sums[offsets[entry]] += weight * values[entry]
     if read * SPARSE_BLOCK > size:
-        return _collect_all(size, least_sum, room)
-    return _collect_entries(spans[starts[block] : starts[block + 1]], offsets, least_sum, room)
+        return _collect_all(size, least_sum, scratch)
+    return _collect_entries(spans[starts[block] : starts[block + 1]], offsets, least_sum, scratch)
 
 
 @subroutine
-def _collect_all(size: int, least_sum: float, room: Scratch) -> int:
+def _collect_all(size: int, least_sum: float, scratch: Scratch) -> int:
     """List the groups whose sums pass `least_sum`, count them, and clear the sums. Most chunks hold none."""
-    (sums, found, dots), count = room, 0
+    sums, found, dots = scratch
+    count = 0
     for first in range(0, size, CHUNK):
         passing = 0
         for offset in range(CHUNK):
@@ -200,9 +208,10 @@ def _collect_all(size: int, least_sum: float, room: Scratch) -> int:
 
 
 @subroutine
-def _collect_entries(spans: Int32s, offsets: Offsets, least_sum: float, room: Scratch) -> int:
+def _collect_entries(spans: Int32s, offsets: Offsets, least_sum: float, scratch: Scratch) -> int:
     """The same as `_collect_all`, for a block of which few groups have a sum."""
-    (sums, found, dots), count = room, 0
+    sums, found, dots = scratch
+    count = 0
     for place in range(len(spans)):
         for entry in range(unsigned(spans[place, 0]), unsigned(spans[place, 1])):
             offset = offsets[entry]
@@ -215,10 +224,19 @@ def _collect_entries(spans: Int32s, offsets: Offsets, least_sum: float, room: Sc
 
 @subroutine
 def _offer(
-    groups: Groups, first: int, room: Scratch, found: int, term: float, heap: Heap, k: int, allowed: Mask, floor: float
+    groups: Groups,
+    first: int,
+    scratch: Scratch,
+    found: int,
+    term: float,
+    heap: Heap,
+    k: int,
+    allowed: Mask,
+    floor: float,
 ) -> float:
     """Offer the listed groups' nodes to the heap. Returns the new floor, under which no score matters."""
-    (member_starts, members, terms), (_, offsets, dots) = groups, room
+    member_starts, members, terms = groups
+    _, offsets, dots = scratch
     for place in range(min(found, PREFETCHED_GROUPS)):
         prefetch(terms, first + offsets[place])
         prefetch(member_starts, first + offsets[place])

@@ -1,6 +1,5 @@
 """Sparse rows and vectors on plain arrays. scipy and numba take longer to import than a query to run."""
 
-import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -56,6 +55,10 @@ class Vector(NamedTuple):
         dense[self.nodes] = self.values
         return dense
 
+    def as_row(self, width: int) -> "CSR":
+        """A copy, as a matrix of one row."""
+        return CSR(np.array([0, len(self.nodes)], np.int32), self.nodes.astype(np.int32), self.values.copy(), width)
+
     def at(self, nodes: Integers) -> Floats:
         if not len(self.nodes):
             return np.zeros(len(nodes))
@@ -91,28 +94,26 @@ class CSR(NamedTuple):
         entries = slice(self.indptr[node], self.indptr[node + 1])
         return Vector(self.indices[entries], self.data[entries])
 
-    def spread(self, vector: Vector) -> Vector:
-        """The product of `vector` and this matrix, in time that follows the rows that it touches."""
-        # All ways add in the same order, and so give the same bits.
-        if self._worth_compiling(vector.nodes):
+    def take(self, nodes: Integers) -> "CSR":
+        """A copy of some rows."""
+        entries, lengths = children(self.indptr, nodes)
+        indptr = np.append(0, np.cumsum(lengths)).astype(np.int32)
+        return CSR(indptr, self.indices[entries], self.data[entries], self.width)
+
+    def spread(self, vector: Vector, compiled: bool = False) -> Vector:
+        """The product of `vector` and this matrix, in time that follows the rows that it touches.
+
+        Without `compiled`, numba is started only for work that repays its half second. All ways give the same bits.
+        """
+        nodes = vector.nodes
+        enough = self.width / 32 if compiled else ALWAYS_COMPILED_ENTRIES
+        if len(nodes) > enough or (self.indptr[nodes + 1] - self.indptr[nodes]).sum() > enough:
             from hinsearch.engine.kernels import spread
 
-            return Vector(*spread(self, vector.nodes.astype(np.int64, copy=False), vector.values, np.zeros(self.width)))
-        if len(vector.nodes) * 3 > self.height:
+            return Vector(*spread(self, nodes.astype(np.int64, copy=False), vector.values, np.zeros(self.width)))
+        if len(nodes) * 3 > self.height:
             products = self.data * np.repeat(vector.dense(self.height), np.diff(self.indptr))
             return Vector.from_dense(np.bincount(self.indices, products).astype(np.float64, copy=False))
-        entries, lengths = children(self.indptr, vector.nodes)
+        entries, lengths = children(self.indptr, nodes)
         products = self.data[entries] * np.repeat(vector.values, lengths)
         return Vector.summed(self.indices[entries], products, self.width)
-
-    def _worth_compiling(self, nodes: Integers) -> bool:
-        enough = self.width / 32 if "numba" in sys.modules else ALWAYS_COMPILED_ENTRIES
-        return len(nodes) > enough or (self.indptr[nodes + 1] - self.indptr[nodes]).sum() > enough
-
-    def dots(self, nodes: Integers, vector: Vector) -> Floats:
-        """The dot product of `vector` with the row of each of `nodes`."""
-        entries, lengths = children(self.indptr, nodes)
-        columns = self.indices[entries]
-        others = vector.dense(self.width)[columns] if len(columns) * 100 > self.width else vector.at(columns)
-        products = self.data[entries] * others
-        return np.bincount(np.repeat(np.arange(len(nodes)), lengths), products, len(nodes)).astype(np.float64)

@@ -28,6 +28,7 @@ class WalkGraph:
     sources: range
     targets: range
     budget: int
+    compiled: bool
 
     def strengths(self) -> Floats:
         """The total weight of the edges that leave each node."""
@@ -58,7 +59,9 @@ def of_half(network: Network, path: Metapath) -> WalkGraph:
     memory.require(needed, "The graph of this path's half", "Use a shorter path or another measure", network.budget)
     half, ends = chains.product(chain), range(network.size(path.source))
     sizes = [len(ends), network.size(path.half()[-1].end.type)]
-    return WalkGraph(_joined(network, sizes, [(0, 1, half, False)]), False, ends, ends, network.budget)
+    return WalkGraph(
+        _joined(network, sizes, [(0, 1, half, False)]), False, ends, ends, network.budget, network.compiled
+    )
 
 
 def of_network(network: Network, source: str, target: str) -> WalkGraph:
@@ -73,7 +76,8 @@ def of_network(network: Network, source: str, target: str) -> WalkGraph:
     ]
     spans = {kind: range(end - size, end) for kind, size, end in zip(kinds, sizes, accumulate(sizes), strict=True)}
     directed = any(relation.directed for relation in relations)
-    return WalkGraph(_joined(network, sizes, blocks), directed, spans[source], spans[target], network.budget)
+    edges = _joined(network, sizes, blocks)
+    return WalkGraph(edges, directed, spans[source], spans[target], network.budget, network.compiled)
 
 
 def _joined(network: Network, sizes: list[int], blocks: list[tuple[int, int, Matrix, bool]]) -> Matrix:

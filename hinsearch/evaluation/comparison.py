@@ -40,14 +40,14 @@ class Comparison(Table[tuple[Any, ...]]):
         settings = {"k": self.k, "gain": self.gain, "queries": len(self.outcomes), "examples": self.examples}
         return settings | super().to_dict()
 
-    def draw(self, file: TextIO, most_rows: int | None = None) -> None:
+    def draw(self, file: TextIO, max_rows: int | None = None) -> None:
         """Each mean with its margin under one title."""
 
         def cell(mean: float, margin: float | None) -> str:
             return f"{mean:.4f}" if margin is None else f"{mean:.3f} ±{margin:.3f}"
 
         rows = [(row[0], *map(cell, row[1::2], row[2::2])) for row in self.rows]
-        Table(["system", *TITLES.values()], rows).draw(file, most_rows)
+        Table(["system", *TITLES.values()], rows).draw(file, max_rows)
 
     def write_runs(self, folder: Path) -> None:
         """A TREC run for each system, and the judgements as `truth.qrels`."""

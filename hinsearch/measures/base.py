@@ -1,17 +1,15 @@
 """What a measure has to say. Filtering, ties and the cut at k are the engine's."""
 
 from abc import ABC, abstractmethod
-from importlib import import_module
 from typing import NamedTuple
 
+from hinsearch.defaults import TOLERANCE
 from hinsearch.engine import planner, walk_graph
 from hinsearch.engine.factors import Factors
 from hinsearch.engine.network import Network
 from hinsearch.engine.scorer import Scorer
 from hinsearch.engine.walk_graph import WalkGraph
 from hinsearch.model.metapath import Metapath
-
-TOLERANCE = 0.001
 
 
 class Settings(NamedTuple):
@@ -60,7 +58,4 @@ class GraphMeasure(Measure):
         return self._between_types(walk_graph.of_network(network, source, target), settings)
 
     def _between_types(self, graph: WalkGraph, settings: Settings) -> Scorer:
-        if settings.compiled:
-            # Once numba is loaded, the steps of a walk use it.
-            import_module("hinsearch.engine.kernels")
         return graph.between_types(self.on(graph, settings.tolerance))

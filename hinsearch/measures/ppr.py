@@ -29,7 +29,7 @@ class PersonalisedPageRank(GraphMeasure):
     def on(self, graph: WalkGraph, tolerance: float) -> Scorer:
         strengths = graph.strengths()
         relative = None if graph.directed else inverse(strengths) * strengths.max(initial=0)
-        return _Walk(graph.edges.transitions.rows, relative, tolerance)
+        return _Walk(graph.edges.transitions.rows, relative, tolerance, graph.compiled)
 
 
 @dataclass(frozen=True)
@@ -38,17 +38,20 @@ class _Walk(Scorer):
     # Of an undirected graph only: the greatest strength over each node's.
     weakness: Floats | None
     tolerance: float
+    compiled: bool
 
     def scores(self, source: int) -> Vector:
         size = self.transitions.height
-        scores, chances = np.zeros(size), Vector.unit(source)
-        remaining, work = 1.0, 0
+        scores = np.zeros(size)
+        chances = Vector.unit(source)
+        remaining = 1.0
+        work = 0
         while (error := remaining * self._greatest_later_chance(chances)) > self.tolerance or (
             error > FINE_TOLERANCE and work < CHEAP_ENTRIES
         ):
             scores[chances.nodes] += (1 - DAMPING) * remaining * chances.values
             remaining *= DAMPING
-            chances = self.transitions.spread(chances)
+            chances = self.transitions.spread(chances, self.compiled)
             if (lost := 1 - chances.values.sum()) > 1e-12:
                 chances = Vector.summed(np.append(chances.nodes, source), np.append(chances.values, lost), size)
             work += len(self.transitions.data)

@@ -1,15 +1,16 @@
 """`info`, `find` and `paths`: what a graph holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from hinsearch.engine.network import Network
 from hinsearch.errors import QueryError, TooLargeError
 from hinsearch.model.metapath import enumerate_paths
 from hinsearch.model.spelling import in_words, spell
-from hinsearch.nodes.resolve import Match, search_names
-from hinsearch.results import Table
+from hinsearch.nodes.finder import finder_of
+from hinsearch.nodes.resolve import Match, Place, node_at, search_names
+from hinsearch.results import Node, Table
 from hinsearch.support.arguments import whole_number
 
 MAX_PATHS_LISTED = 20_000
@@ -22,8 +23,25 @@ class Part(NamedTuple):
     details: str
 
 
+class TypeFacts(TypedDict):
+    nodes: int
+    letter: str | None
+    attributes: list[str]
+
+
+RelationFacts = TypedDict("RelationFacts", {"edges": int, "from": str, "to": str, "directed": bool, "weighted": bool})
+
+
+class InfoDocument(NamedTuple):
+    types: dict[str, TypeFacts]
+    relations: dict[str, RelationFacts]
+
+
 class Info(dict[str, Any]):
     """What `info --json` prints: `{"types": {NAME: {"nodes": N, …}}, "relations": {NAME: {"edges": N, …}}}`."""
+
+    def document(self) -> InfoDocument:
+        return InfoDocument(**self)
 
     def table(self) -> Table[Part]:
         return Table(Part._fields, list(self._parts()))
@@ -45,9 +63,14 @@ class PathRow(NamedTuple):
     meaning: str
 
 
+class PathsDocument(NamedTuple):
+    paths: Sequence[PathRow]
+    notes: Sequence[str]
+
+
 class PathList(Table[PathRow]):
-    def to_dict(self) -> dict[str, Any]:
-        return {"paths": self.records(), "notes": list(self.notes)}
+    def document(self) -> PathsDocument:
+        return PathsDocument(self.rows, self.notes)
 
 
 def info(network: Network) -> Info:
@@ -83,3 +106,9 @@ def paths(network: Network, from_type: str, to_type: str, *, max_steps: int) -> 
     rows = [PathRow(spell(path, schema), len(path), path.symmetric, in_words(path)) for path in paths]
     nothing = f"No path of up to {max_steps} steps leads from {source} to {target}."
     return PathList(PathRow._fields, rows, [] if rows else [nothing])
+
+
+def hubs(network: Network, kind: str, k: int) -> Table[Node]:
+    kind = network.schema.type_named(kind)
+    positions = finder_of(network, kind).best_connected(whole_number("k", k))
+    return Table(Node._fields, [node_at(network, Place(kind, position)) for position in positions])

@@ -11,8 +11,8 @@ from hinsearch.engine.network import Network, memoize
 from hinsearch.errors import QueryError
 from hinsearch.model.metapath import Metapath, enumerate_paths
 from hinsearch.search.routes import check_types, suits
+from hinsearch.support.arguments import whole_number
 
-CANDIDATE_STEPS = 4
 # Types that four steps do not join may still be joined by this many.
 FARTHEST_STEPS = 8
 MAX_CANDIDATES = 12
@@ -33,7 +33,7 @@ def candidate_paths(
         raise QueryError(
             f"No path of up to {FARTHEST_STEPS} steps leads from {source} to {target}. See `hinsearch info`."
         )
-    every = enumerate_paths(network.schema, source, target, max(max_steps, len(shortest)))
+    every = enumerate_paths(network.schema, source, target, max(whole_number("max_steps", max_steps), len(shortest)))
     paths = list(islice((path for path in every if suits(measure, path)), MAX_PATHS_WEIGHED))
     if not paths:
         raise QueryError(f"No path of up to {max_steps} steps suits {measure}. Raise `max_steps=`, or use hetesim.")

@@ -1,26 +1,24 @@
-"""From the options that `similar` and `join` share to one scorer, and the filter on its results."""
+"""From the options that `similar` and `join` share to one scorer."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from numbers import Real
-from typing import Any, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
-from hinsearch.engine.arrays import Mask
-from hinsearch.engine.mix import Mix
+from hinsearch.defaults import MAX_STEPS, TOLERANCE
 from hinsearch.engine.network import Network, memoize
-from hinsearch.engine.scorer import Scorer
+from hinsearch.engine.scorer import Mix, Scorer
 from hinsearch.errors import QueryError, UsageError
 from hinsearch.measures.base import Settings
-from hinsearch.model.conditions import parse_conditions
-from hinsearch.model.metapath import Metapath, Stop
+from hinsearch.model.metapath import Metapath
 from hinsearch.model.parsing import parse_path
 from hinsearch.model.spelling import in_words
+from hinsearch.search import limits
 from hinsearch.search.candidates import candidate_paths
 from hinsearch.search.ranking import PathUse
 from hinsearch.search.routes import Route, is_aligner, measure_named, route
-from hinsearch.support.arguments import as_tuple, whole_number
+from hinsearch.support.arguments import as_tuple
 from hinsearch.support.progress import track
 
 # One path, several to be mixed equally, or paths with their weights.
@@ -28,9 +26,33 @@ Paths = str | Sequence[str] | Mapping[str, float] | None
 Weights = float | Sequence[float] | None
 # The same as a value that can key a memo.
 WeightedPaths = tuple[tuple[str, float], ...]
-Conditions = str | Sequence[str] | None
 
 MIN_TOLERANCE = 1e-12
+
+
+class Scoring(NamedTuple):
+    """How results are to be scored. Without paths: on the whole graph, or along the candidate paths."""
+
+    paths: WeightedPaths = ()
+    to: str | None = None
+    measure: str | None = None
+    max_steps: int = MAX_STEPS
+    tolerance: float = TOLERANCE
+
+    def source(self, network: Network) -> str | None:
+        """The type of the queries, if the options say."""
+        return parsed(network, self.paths[0][0]).source if self.paths else None
+
+    def target(self, network: Network) -> str | None:
+        """The type of the results, if the options say."""
+        if self.to:
+            return network.schema.type_named(self.to)
+        return parsed(network, self.paths[0][0]).target if self.paths else None
+
+    def settings(self, network: Network) -> Settings:
+        if not MIN_TOLERANCE <= self.tolerance < 1:
+            raise QueryError(f"The tolerance must be from {MIN_TOLERANCE} to under 1, not {self.tolerance}.")
+        return Settings(self.tolerance, network.compiled)
 
 
 @dataclass(frozen=True)
@@ -73,44 +95,26 @@ def is_keyed(values: Any) -> TypeGuard[Mapping[str, float]]:
     return isinstance(values, Mapping)
 
 
-@lru_cache
-def settings_of(tolerance: float, compiled: bool) -> Settings:
-    if not MIN_TOLERANCE <= tolerance < 1:
-        raise QueryError(f"The tolerance must be from {MIN_TOLERANCE} to under 1, not {tolerance}.")
-    return Settings(tolerance, compiled)
-
-
 @memoize
 def parsed(network: Network, path: str) -> Metapath:
     return parse_path(path, network.schema)
 
 
-def target_type(network: Network, paths: WeightedPaths, to: str | None) -> str | None:
-    """The type of the results, if the options say."""
-    if to:
-        return network.schema.type_named(to)
-    return parsed(network, paths[0][0]).target if paths else None
-
-
 @memoize
-def plan_for(
-    network: Network,
-    source: str,
-    paths: WeightedPaths,
-    to: str | None,
-    measure: str | None,
-    max_steps: int,
-    settings: Settings,
-) -> Plan:
-    """The plan for queries from one type. Without paths: the whole graph, or a mix of the candidate paths."""
-    target = target_type(network, paths, to) or source
+def plan_for(network: Network, source: str, scoring: Scoring) -> Plan:
+    """The plan for queries from one type."""
+    target = scoring.target(network) or source
+    measure, settings = scoring.measure, scoring.settings(network)
     if measure and is_aligner(measure):
-        return _by_aligner(network, source, target, paths, measure.lower())
-    if paths:
-        return _along_given(network, source, target, paths, measure, settings)
+        return _by_aligner(network, source, target, scoring.paths, measure.lower())
+    if scoring.paths:
+        weights = given_paths(network, source, target, scoring)
+        return mixed(network, [(route(network, path, measure, settings), weight) for path, weight in weights.items()])
+    limits.check_walks(network, [], measure)
     if measure and (scorer := measure_named(measure).across(network, source, target, settings)):
         return Plan(source, target, measure.lower(), scorer)
-    candidates, notes = candidate_paths(network, source, target, measure, whole_number("max_steps", max_steps))
+    candidates, notes = candidate_paths(network, source, target, measure, scoring.max_steps)
+    limits.check_search(network, candidates, measure)
     routes = [route(network, path, measure, settings) for path in track(candidates, "Preparing the paths")]
     return mixed(network, [(each, 1 / len(routes)) for each in routes], notes)
 
@@ -118,21 +122,24 @@ def plan_for(
 def _by_aligner(network: Network, source: str, target: str, paths: WeightedPaths, method: str) -> Plan:
     from hinsearch.align.query import aligner_scorer
 
+    cause = f"{method} is an aligner, which would align both networks while others wait."
+    limits.refuse(network, f"{cause} Ask lookup for a stored alignment,")
     if paths:
         raise QueryError(f"{method} is an aligner, and follows no path. Name the other network's type with `to=`.")
     scorer, notes = aligner_scorer(network, source, target, method)
     return Plan(source, target, method, scorer, notes=notes)
 
 
-def _along_given(
-    network: Network, source: str, target: str, paths: WeightedPaths, measure: str | None, settings: Settings
-) -> Plan:
+def given_paths(network: Network, source: str, target: str, scoring: Scoring) -> dict[Metapath, float]:
+    """The paths that the user named, each once with its weight."""
     weights: dict[Metapath, float] = {}
-    for text, weight in paths:
+    for text, weight in scoring.paths:
         path = parsed(network, text)
         check_ends(text, path, source, target)
         weights[path] = weights.get(path, 0) + weight
-    return mixed(network, [(route(network, path, measure, settings), weight) for path, weight in weights.items()])
+    limits.check_paths(network, list(weights), indexed=True)
+    limits.check_search(network, list(weights), scoring.measure)
+    return weights
 
 
 def check_ends(text: str, path: Metapath, source: str, target: str) -> None:
@@ -151,11 +158,3 @@ def mixed(network: Network, routes: Sequence[tuple[Route, float]], notes: Sequen
     used = [PathUse(part.spelling, weight, part.measure, in_words(part.path)) for part, weight in routes]
     measure = "+".join(dict.fromkeys(use.measure for use in used))
     return Plan(first.path.source, first.path.target, measure, scorer, [part for part, _ in routes], used, notes)
-
-
-def allowed_by(network: Network, kind: str, where: Conditions) -> Mask | None:
-    """Which nodes of a type meet all the conditions, or None if there are none."""
-    if not where:
-        return None
-    conditions = {each for text in as_tuple(where) for each in parse_conditions(text, kind, network.schema)}
-    return network.mask(Stop(kind, tuple(sorted(conditions))))

@@ -1,7 +1,7 @@
 """What `similar` returns."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hinsearch.results import Node, Table
 
@@ -34,20 +34,35 @@ class PathUse(NamedTuple):
     meaning: str
 
 
+class Asked(NamedTuple):
+    type: str
+    id: str
+    name: str
+    measure: str
+
+
+class RankingDocument(NamedTuple):
+    query: Asked
+    paths: Sequence[PathUse]
+    results: Sequence[Hit | ExplainedHit]
+    notes: Sequence[str]
+
+
 class Ranking(Table[Hit]):
     """The hits of `similar`, best first."""
 
     def __init__(
         self, query: Node, measure: str, used: Sequence[PathUse], hits: Sequence[Hit], notes: Sequence[str]
     ) -> None:
-        Table.__init__(self, hits[0]._fields if hits else Hit._fields, hits, notes)
-        self.query, self.measure, self.used = query, measure, used
+        super().__init__(hits[0]._fields if hits else Hit._fields, hits, notes)
+        self.query = query
+        self.measure = measure
+        self.used = used
 
     @property
     def paths(self) -> Mapping[str, float]:
         """The weight of each path that was used."""
         return {use.path: use.weight for use in self.used}
 
-    def to_dict(self) -> dict[str, Any]:
-        query = {**self.query._asdict(), "measure": self.measure}
-        return {"query": query, "paths": [use._asdict() for use in self.used], **super().to_dict()}
+    def document(self) -> RankingDocument:
+        return RankingDocument(Asked(*self.query, self.measure), self.used, self.rows, self.notes)

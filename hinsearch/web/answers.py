@@ -1,124 +1,35 @@
-"""The shapes of the answers, for the OpenAPI description. The Python API makes the answers themselves."""
+"""The shapes of the answers, for the OpenAPI description. They are derived from the Python API's result types."""
 
-from pydantic import BaseModel, Field
+from collections.abc import Sequence
+from functools import cache, reduce
+from operator import or_
+from types import GenericAlias, UnionType
+from typing import Any, NamedTuple, get_args, get_origin, get_type_hints, is_typeddict
 
-
-class Refusal(BaseModel):
-    error: str = Field(description="The cause, and how to mend it.")
-
-
-class Node(BaseModel):
-    type: str
-    id: str
-    name: str
+from pydantic import create_model
 
 
-class Noted(BaseModel):
-    notes: list[str]
+class Refusal(NamedTuple):
+    # The cause, and what to do about it.
+    error: str
 
 
-class NodeType(BaseModel):
-    nodes: int
-    letter: str | None
-    attributes: list[str]
+def answer_of(method: Any) -> Any:
+    """The model of what a method of Graph returns, once that is JSON."""
+    result = get_type_hints(method)["return"]
+    if rows := get_args(result):
+        results: Any = GenericAlias(list, model_of(rows[0]))
+        return create_model(f"{rows[0].__name__}Table", results=(results, ...), notes=(list[str], ...))
+    return model_of(get_type_hints(result.document)["return"])
 
 
-class Relation(BaseModel):
-    edges: int
-    source: str = Field(alias="from")
-    to: str
-    directed: bool
-    weighted: bool
-
-
-class Info(BaseModel):
-    types: dict[str, NodeType]
-    relations: dict[str, Relation]
-
-
-class Nodes(Noted):
-    results: list[Node]
-
-
-class Found(Node):
-    edges: int
-    score: float
-
-
-class Findings(Noted):
-    results: list[Found]
-
-
-class Path(BaseModel):
-    path: str
-    meaning: str
-
-
-class ListedPath(Path):
-    steps: int
-    symmetric: bool
-
-
-class PathList(Noted):
-    paths: list[ListedPath]
-
-
-class WeightedPath(Path):
-    weight: float
-    measure: str
-
-
-class Hit(Node):
-    rank: int
-    score: float
-    why: str | None = Field(None, description="Only if it was asked for.")
-
-
-class Ranking(Noted):
-    query: Node
-    paths: list[WeightedPath]
-    results: list[Hit]
-
-
-class Instance(BaseModel):
-    nodes: list[Node]
-    relations: list[str]
-    share: float
-
-
-class Connection(Path):
-    measure: str
-    score: float
-    count: int
-    instances: list[Instance]
-
-
-class Explanation(Noted):
-    source: Node
-    target: Node
-    paths: list[Connection]
-
-
-class Neighbours(BaseModel):
-    here: Node
-    there: Node
-
-
-class Evidence(BaseModel):
-    kinds: list[str]
-    neighbours: list[Neighbours]
-
-
-class Counterpart(Node):
-    rank: int
-    confidence: float
-    known: bool
-    evidence: Evidence
-
-
-class Counterparts(Noted):
-    query: Node
-    relation: str
-    method: str
-    calibrated: bool = Field(description="Whether a confidence is a chance, or only a score.")
-    results: list[Counterpart]
+@cache
+def model_of(annotation: Any) -> Any:
+    """The same type, with a pydantic model for each named tuple and typed dict, as `as_json` makes an object of it."""
+    if hasattr(annotation, "_fields") or is_typeddict(annotation):
+        fields: dict[str, Any] = {name: (model_of(kind), ...) for name, kind in get_type_hints(annotation).items()}
+        return create_model(annotation.__name__.removesuffix("Document"), **fields)
+    origin, parts = get_origin(annotation), tuple(map(model_of, get_args(annotation)))
+    if origin is UnionType:
+        return reduce(or_, parts)
+    return GenericAlias(list if origin is Sequence else origin, parts) if origin else annotation

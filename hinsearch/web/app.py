@@ -12,15 +12,15 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
 from hinsearch.errors import HinsearchError, StoreError, TooLargeError
+from hinsearch.graph import Graph
 from hinsearch.web.guard import Guard, refusal
 from hinsearch.web.routes import api_routes
-from hinsearch.web.served import ServedGraph
 
 STATIC = Path(__file__).parent / "static"
 STATUSES: dict[type[Exception], int] = {TooLargeError: 422, StoreError: 503}
 
 
-def create_app(graph: ServedGraph, hosts: Collection[str] = ()) -> FastAPI:
+def create_app(graph: Graph, hosts: Collection[str] = ()) -> FastAPI:
     """`hosts` are the names to which the server answers, besides the local ones."""
     # FastAPI's own documentation pages load their scripts from another host, so static/api.html stands in.
     app = FastAPI(

@@ -5,17 +5,29 @@ from typing import Annotated, Any, Literal, Self, get_origin
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.datastructures import QueryParams
 
-from hinsearch.web import limits
+from hinsearch import defaults
+from hinsearch.search import limits
 
-Text = Annotated[str, Field(min_length=1, max_length=limits.MAX_CHARACTERS)]
+# The command line and Python have none of these limits.
+MAX_RESULTS = 1000
+MAX_MATCHES = 100
+MAX_EXAMPLES = 20
+MAX_PATHS = 12
+MAX_STEPS_LISTED = 6
+MAX_STEPS_TRACED = 4
+MAX_CHARACTERS = 1000
+# SimRank's work grows with the inverse square of the tolerance.
+MIN_TOLERANCE = 0.001
+
+Text = Annotated[str, Field(min_length=1, max_length=MAX_CHARACTERS)]
 NodeName = Annotated[Text, Field(description="A name, or type:id.")]
-Count = Annotated[int, Field(ge=1, le=limits.MAX_RESULTS, description="How many results.")]
-Paths = Annotated[list[Text], Field(max_length=limits.MAX_PATHS, description="A metapath, such as APVPA.")]
+Count = Annotated[int, Field(ge=1, le=MAX_RESULTS, description="How many results.")]
+Paths = Annotated[list[Text], Field(max_length=MAX_PATHS, description="A metapath, such as APVPA.")]
 Measure = Annotated[Text | None, Field(description="By default pathsim where the path allows it, else hetesim.")]
-Examples = Annotated[list[Text], Field(max_length=limits.MAX_EXAMPLES)]
+Examples = Annotated[list[Text], Field(max_length=MAX_EXAMPLES)]
 
 
-class Query(BaseModel):
+class Parameters(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     format: Literal["json", "csv"] = Field("json", description="csv downloads the results as a table.")
@@ -45,51 +57,57 @@ class Query(BaseModel):
         return self.model_dump(exclude={"format"})
 
 
-class Find(Query):
+class Find(Parameters):
     text: Text = Field(description="Part of a name. Case, accents and typos are forgiven.")
     type: Text | None = Field(None, description="Look only among nodes of this type.")
-    k: Count = 10
+    k: Count = defaults.K
 
 
-class Nodes(Query):
-    node: list[Text] = Field(max_length=1 + 2 * limits.MAX_EXAMPLES, description="A name, or type:id.")
+class Nodes(Parameters):
+    node: list[Text] = Field(max_length=1 + 2 * MAX_EXAMPLES, description="A name, or type:id.")
 
 
-class PathsBetween(Query):
+class PathsBetween(Parameters):
     from_type: Text = Field(description="The type at which the paths start.")
     to_type: Text = Field(description="The type at which they end.")
-    max_steps: int = Field(4, ge=1, le=limits.MAX_STEPS_LISTED, description="The longest path.")
+    max_steps: int = Field(defaults.MAX_STEPS, ge=1, le=MAX_STEPS_LISTED, description="The longest path.")
 
 
-class Similar(Query):
+class Similar(Parameters):
     node: NodeName
     path: Paths = Field([])
-    weight: list[float] = Field([], max_length=limits.MAX_PATHS, description="The weight of each path, in order.")
+    weight: list[float] = Field([], max_length=MAX_PATHS, description="The weight of each path, in order.")
     to: Text | None = Field(None, description="The type of the results.")
     measure: Measure = None
-    k: Count = 10
+    k: Count = defaults.K
     like: Examples = Field([], description="A node that the results should be more like.")
     unlike: Examples = Field([], description="A node that they should be less like.")
     where: list[Text] = Field([], max_length=limits.MAX_CONDITIONS, description="A condition, such as year>=2015.")
     exclude: Examples = Field([], description="A node to leave out of the results.")
     predictor: Literal["ranks", "paper"] | None = Field(None, description="What weighs the examples. By default ranks.")
-    max_steps: int = Field(4, ge=1, le=limits.MAX_STEPS_TRACED, description="The longest path, if none is given.")
+    max_steps: int = Field(
+        defaults.MAX_STEPS, ge=1, le=MAX_STEPS_TRACED, description="The longest path, if none is given."
+    )
     why: bool = Field(False, description=f"Give each result its reason. For k up to {limits.MAX_EXPLAINED}.")
-    tolerance: float = Field(0.001, ge=limits.MIN_TOLERANCE, lt=1, description="Error allowed in simrank and ppr.")
+    tolerance: float = Field(
+        defaults.TOLERANCE, ge=MIN_TOLERANCE, lt=1, description="Error allowed in simrank and ppr."
+    )
 
 
-class Explain(Query):
+class Explain(Parameters):
     a: NodeName
     b: NodeName
     path: Paths = Field([])
     measure: Measure = None
-    k: int = Field(3, ge=1, le=limits.MAX_EXPLAINED, description="How many instances of each path.")
-    max_steps: int = Field(4, ge=1, le=limits.MAX_STEPS_TRACED, description="The longest path, if none is given.")
+    k: int = Field(defaults.INSTANCES, ge=1, le=limits.MAX_EXPLAINED, description="How many instances of each path.")
+    max_steps: int = Field(
+        defaults.MAX_STEPS, ge=1, le=MAX_STEPS_TRACED, description="The longest path, if none is given."
+    )
 
 
-class Lookup(Query):
+class Lookup(Parameters):
     node: NodeName
-    k: int = Field(10, ge=1, le=limits.MAX_MATCHES, description="How many matches.")
+    k: int = Field(defaults.K, ge=1, le=MAX_MATCHES, description="How many matches.")
     one_to_one: bool = Field(False, description="Give only the match in the best assignment.")
     to: Text | None = Field(None, description="Of several alignments, the one that leads to this type.")
     relation: Text | None = Field(None, description="Of several alignments, the one of this name.")

@@ -3,6 +3,7 @@
 import socket
 from collections.abc import Callable, Sequence
 
+from hinsearch import defaults
 from hinsearch.errors import HinsearchError, import_extra
 from hinsearch.support.arguments import as_tuple
 from hinsearch.support.files import FilePath
@@ -11,27 +12,44 @@ from hinsearch.support.files import FilePath
 def serve(
     store: FilePath,
     *,
-    port: int = 8000,
-    host: str = "127.0.0.1",
+    port: int = defaults.PORT,
+    host: str = defaults.HOST,
     allow_host: str | Sequence[str] | None = None,
     memory: str | int | None = None,
     on_ready: Callable[[str], object] = print,
 ) -> None:
     """Serve a store, read-only, until interrupted.
 
-    port: 0 takes any free port.
-    host: the address to listen on. There is no login: whoever can reach it can read the store.
-    allow_host: further names by which clients may call the server.
-    memory: the budget for one request, such as `4GB`.
-    on_ready: called with the server's address, once it takes requests.
+    Parameters
+    ----------
+    port
+        0 takes any free port.
+    host
+        The address to listen on. There is no login: whoever can reach it can read the store.
+    allow_host
+        Further names by which clients may call the server.
+    memory
+        The budget for one request, such as `4GB`.
+    on_ready
+        Called with the server's address, once it takes requests.
+
+    Raises
+    ------
+    HinsearchError
+        The `[serve]` extra is missing, or the port is taken.
+
+    Examples
+    --------
+    >>> hinsearch.serve("demo.hin")  # doctest: +SKIP
+    http://127.0.0.1:8000
     """
     import_extra("fastapi", "serve")
     uvicorn = import_extra("uvicorn", "serve")
+    from hinsearch.graph import Graph
     from hinsearch.web.app import create_app
-    from hinsearch.web.served import ServedGraph
 
     name = f"[{host}]" if ":" in host else host
-    with ServedGraph(store, memory=memory) as graph, _listen(host, port) as listener:
+    with Graph(store, memory=memory, shared=True) as graph, _listen(host, port) as listener:
         app = create_app(graph, [name, *as_tuple(allow_host)])
         # The first keystroke is not to wait for the index of names.
         graph.find("a")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from hinsearch import Graph
 from tests.graphs import ROOT
 from tests.web.conftest import FORMULA, MARKUP, serving
 
@@ -28,8 +29,8 @@ def get(site, route, headers=None, **parameters):
     ("route", "parameters", "arguments", "shape"),
     [
         ("info", {}, [], "Info"),
-        ("find", {"text": "widm", "k": 3}, ["widm", "-k", 3], "Findings"),
-        ("paths", {"from_type": "author", "to_type": "venue"}, ["author", "venue"], "PathList"),
+        ("find", {"text": "widm", "k": 3}, ["widm", "-k", 3], "MatchTable"),
+        ("paths", {"from_type": "author", "to_type": "venue"}, ["author", "venue"], "Paths"),
         ("similar", {"node": WIDOM}, [WIDOM], "Ranking"),
         (
             "similar",
@@ -52,7 +53,7 @@ def test_answers_are_the_command_lines_and_fit_their_description(
 ):
     answer = get(site, f"api/{route}", **parameters).json()
     assert answer == json.loads(cli(route, sample, *arguments, "--json").stdout)
-    getattr(answers, shape).model_validate(answer)
+    assert answers.answer_of(getattr(Graph, route)).model_validate(answer).model_dump() == answer
     described = get(site, "api/openapi.json").json()["paths"][f"/api/{route}"]["get"]
     assert described["responses"]["200"]["content"]["application/json"]["schema"]["$ref"].endswith(f"/{shape}")
     assert set(parameters) <= {parameter["name"] for parameter in described.get("parameters", [])}
@@ -61,7 +62,7 @@ def test_answers_are_the_command_lines_and_fit_their_description(
 def test_lookup_is_the_command_lines(odd_site, odd_store, cli):
     answer = get(odd_site, "api/lookup", node="author:0").json()
     assert answer == json.loads(cli("lookup", odd_store, "author:0", "--json").stdout)
-    assert answers.Counterparts.model_validate(answer).results[0].name == f"@{MARKUP}"
+    assert answers.answer_of(Graph.lookup).model_validate(answer).results[0].name == f"@{MARKUP}"
 
 
 def test_csv_holds_the_results_and_no_formula(odd_site):

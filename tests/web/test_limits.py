@@ -2,19 +2,16 @@
 
 import pytest
 
+import hinsearch
 from hinsearch import TooLargeError
 from hinsearch.engine import chains
-
-pytest.importorskip("fastapi")
-from hinsearch.web import limits
-from hinsearch.web.queries import Similar
-from hinsearch.web.served import ServedGraph
+from hinsearch.search import limits
 
 
 @pytest.fixture
 def check(sample):
-    with ServedGraph(sample) as graph:
-        yield lambda **options: graph.check_similar(Similar(node="Jennifer Widom", **options))
+    with hinsearch.open(sample, shared=True) as graph:
+        yield lambda **options: graph.similar("Jennifer Widom", **options)
 
 
 def test_a_path_too_dense_to_index_is_served_only_while_it_is_quick(check, monkeypatch):

@@ -13,7 +13,7 @@ from hinsearch.engine.cache import digest
 from hinsearch.engine.scorer import Scorer
 from hinsearch.engine.sparse import CSR, Vector
 from hinsearch.engine.walk_graph import WalkGraph
-from hinsearch.measures.simrank.correction import DECAY, Correction, correction_of
+from hinsearch.measures.simrank.correction import DECAY, Correction, Sampled, correction_of
 
 # The series' share of the tolerance grows with the graph: its steps cost more then, and the walks for D no more.
 MIN_SERIES_SHARE, MAX_SERIES_SHARE, HALF_SHARE_ENTRIES = 0.06, 0.8, 2.5e7
@@ -30,6 +30,7 @@ class Series(Scorer):
     correction: Correction
     # Two thirds are for ending the series, a twelfth for thinning the levels and a quarter for the way back.
     tolerance: float
+    compiled: bool
     # Of an undirected graph only: 1 / strength, and for each t the greatest mean strength after t steps.
     inverse_strengths: Floats | None
     mean_strengths: Floats | None
@@ -48,7 +49,7 @@ class Series(Scorer):
         levels: list[Vector] = []
         level = Vector.unit(source)
         while len(level.nodes) and self._rest(level, len(levels)) > self.tolerance * 2 / 3:
-            level = self.walk.spread(level.times(DECAY))
+            level = self.walk.spread(level.times(DECAY), self.compiled)
             levels.append(level)
         return [_significant(level, self.tolerance / 12 / len(levels)) for level in levels]
 
@@ -67,7 +68,7 @@ class Series(Scorer):
         total = Vector.zero()
         for level in reversed(levels):
             total = Vector.total([total, level.times(diagonal.at(level.nodes))], self.walk.height)
-            total = self.walk_back.spread(_significant(total, error / len(levels)))
+            total = self.walk_back.spread(_significant(total, error / len(levels)), self.compiled)
         return total.where(total.nodes != source)
 
 
@@ -81,9 +82,12 @@ def series_of(graph: WalkGraph, tolerance: float) -> Series:
     if walk.rows.height <= TINY_GRAPH:
         tolerance = min(tolerance, TINY_TOLERANCE)
     share = min(max(len(walk.rows.data) / HALF_SHARE_ENTRIES / 2, MIN_SERIES_SHARE), MAX_SERIES_SHARE)
-    correction, tolerance = correction_of(walk, (1 - share) * tolerance, graph.budget), share * tolerance
+    correction = correction_of(walk, (1 - share) * tolerance, graph.budget)
+    # Sampling starts numba in any case.
+    compiled = graph.compiled or isinstance(correction, Sampled)
+    series = partial(Series, walk.rows, walk.transposed.rows, correction, share * tolerance, compiled)
     if graph.directed:
-        return Series(walk.rows, walk.transposed.rows, correction, tolerance, None, None)
+        return series(None, None)
 
     def greatest_mean_strengths() -> list[float]:
         means, greatest = graph.strengths(), []
@@ -93,4 +97,4 @@ def series_of(graph: WalkGraph, tolerance: float) -> Series:
         return greatest
 
     mean_strengths = walk.cache.array(digest("mean strengths", walk.key), greatest_mean_strengths)
-    return Series(walk.rows, walk.transposed.rows, correction, tolerance, inverse(graph.strengths()), mean_strengths)
+    return series(inverse(graph.strengths()), mean_strengths)

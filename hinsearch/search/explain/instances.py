@@ -14,6 +14,7 @@ from hinsearch.engine.chains import Chain, backwards
 from hinsearch.engine.factors import Factors
 from hinsearch.engine.network import Network
 from hinsearch.engine.order import rounded
+from hinsearch.engine.query import Source
 from hinsearch.engine.sparse import CSR, Vector
 from hinsearch.measures.base import PathMeasure, Settings
 from hinsearch.measures.count import Count
@@ -68,10 +69,10 @@ def connect(
     if not (total := float(sums.sum())):
         return None
     if isinstance(chosen, PathMeasure):
-        term = factors.normaliser.source_term(near.sums @ near.sums)
+        term = factors.normaliser.source_term(float(near.sums @ near.sums))
         score = factors.normaliser.scores(np.array([total]), term, np.array([far.sums @ far.sums]))
     else:
-        score = route(network, path, measure, settings).scorer.at(source, np.array([target]))
+        score = route(network, path, measure, settings).scorer.row(Source([source])).at(np.array([target]))
     products = near.greatest[here] * far.greatest[there]
     leading = np.lexsort((-rounded(sums), -rounded(products)))[:k]
     beam = [Partial(((here[middle],), (there[middle],)), products[middle]) for middle in leading]
@@ -99,7 +100,8 @@ def _layers(node: int, chain: Chain) -> list[Layer]:
 
 def _next_layer(last: Layer, rows: CSR) -> Layer:
     entries, lengths = children(rows.indptr, last.nodes)
-    starts, columns, weights = np.repeat(np.arange(len(lengths)), lengths), rows.indices[entries], rows.data[entries]
+    starts = np.repeat(np.arange(len(lengths)), lengths)
+    columns, weights = rows.indices[entries], rows.data[entries]
     nodes, counts = Vector.summed(columns, last.counts[starts], rows.width)
     ends = np.searchsorted(nodes, columns)
     greatest = np.zeros(len(nodes))

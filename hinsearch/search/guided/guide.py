@@ -3,22 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from hinsearch.defaults import PREDICTOR
 from hinsearch.engine.network import Network, memoize
-from hinsearch.errors import NoPathError, QueryError, TooLargeError, unknown
-from hinsearch.measures.base import Settings
+from hinsearch.errors import NoPathError, QueryError, TooLargeError, UsageError, unknown
 from hinsearch.model.metapath import Metapath
 from hinsearch.nodes.resolve import NodeName, Place, node_at, resolve
+from hinsearch.search import limits
 from hinsearch.search.candidates import MAX_CANDIDATES, candidate_paths, first_affordable
-from hinsearch.search.guided.features import DEFAULT_PREDICTOR, DEPTH, PREDICTORS, Survey
-from hinsearch.search.guided.model import Model
+from hinsearch.search.filters import Nodes
+from hinsearch.search.guided.features import DEPTH, PREDICTORS, Survey
+from hinsearch.search.guided.model import Model, weigh
 from hinsearch.search.guided.trainer import Trainer
-from hinsearch.search.guided.weights import weigh
-from hinsearch.search.plans import Plan, check_ends, mixed, parsed
+from hinsearch.search.plans import Paths, Plan, Scoring, Weights, given_paths, is_keyed, mixed, parsed
 from hinsearch.search.routes import Route, check_types, route, suits, walks_freely
 from hinsearch.search.tracing import few_paths, trace
+from hinsearch.support.arguments import as_tuple, whole_number
 from hinsearch.support.files import FilePath
 
 MAX_EXAMPLES = 1000
@@ -27,57 +30,74 @@ MAX_GIVEN_PATHS = 32
 UNSURE = f"No path has all the examples in its top {DEPTH}, so the weights hedge, and favour paths with few results."
 
 
+class Examples(NamedTuple):
+    like: tuple[NodeName, ...] = ()
+    unlike: tuple[NodeName, ...] = ()
+    predictor: FilePath | None = None
+
+    @staticmethod
+    def of(like: Nodes, unlike: Nodes, predictor: FilePath | None, path: Paths, weight: Weights) -> "Examples":
+        examples = Examples(as_tuple(like), as_tuple(unlike), predictor)
+        if (examples.like or examples.unlike) and (is_keyed(path) or as_tuple(weight)):
+            raise UsageError("Examples choose the weights of the paths. Give either weights or examples.")
+        return examples
+
+
+def guided_plan(network: Network, query: Place, scoring: Scoring, examples: Examples) -> tuple[Plan, list[Place]]:
+    """The plan, and the nodes that the examples name."""
+    whole_number("max_steps", scoring.max_steps)
+    places = resolve_examples(network, query, examples.like + examples.unlike, scoring.target(network))
+    like, unlike = places[: len(examples.like)], places[len(examples.like) :]
+    return Guide(query.type, places[0].type, scoring).plan(network, query, like, unlike, examples.predictor), places
+
+
 @dataclass(frozen=True)
 class Guide:
-    """What the guided queries between two types share. Without `given` paths, any of up to `max_steps` may be used."""
+    """What the guided queries between two types share."""
 
     source: str
     target: str
-    given: tuple[str, ...]
-    measure: str | None
-    max_steps: int
-    settings: Settings
+    scoring: Scoring
 
     def plan(
         self, network: Network, query: Place, like: Sequence[Place], unlike: Sequence[Place], predictor: FilePath | None
     ) -> Plan:
         if both := [place for place in like if place in unlike]:
             raise QueryError(f"{_listed(network, both)} is given both as `like=` and as `unlike=`. Choose one.")
-        chosen, like, unlike = _predictor(predictor), list(dict.fromkeys(like)), list(dict.fromkeys(unlike))
+        chosen = _predictor(predictor)
+        like, unlike = list(dict.fromkeys(like)), list(dict.fromkeys(unlike))
         examples = np.array([place.position for place in (*like, *unlike)])
         routes, notes = self._candidates(network, query, like or unlike, chosen)
         if not routes:
             raise self._unreached(network, query, like or unlike, notes)
         name = chosen.predictor if isinstance(chosen, Model) else chosen
-        evidence = Survey(network, routes, query.position, self.settings).evidence(examples, name)
-        reached, liked = evidence.scores.max(axis=0) > 0, np.arange(len(examples)) < len(like)
+        standing = Survey(network, routes, query.position, self.scoring.settings(network)).standing(examples, name)
+        reached = standing.scores.max(axis=0) > 0
+        liked = np.arange(len(examples)) < len(like)
         if not reached[: len(like) or None].any():
             raise self._unreached(network, query, like or unlike, notes)
         if lost := [place for place, found in zip(like, reached, strict=False) if not found]:
             notes.append(f"No candidate path reaches {_listed(network, lost)}, which had no say in the weights.")
         model = chosen if isinstance(chosen, Model) else _self_taught(network, self, chosen)
         spellings = [each.spelling for each in routes]
-        weights, sure = weigh(model, spellings, evidence.of(liked & reached), evidence.of(~liked))
+        weights, sure = weigh(model, spellings, standing.of(liked & reached), standing.of(~liked))
         heaviest = [(routes[row], float(weights[row])) for row in np.argsort(-weights, kind="stable") if weights[row]]
         return mixed(network, heaviest, notes if sure else [*notes, UNSURE])
 
     def usual_paths(self, network: Network) -> list[Metapath]:
         """The paths to train on. Unless the schema is wide, they are also every query's candidates."""
-        if self.given:
+        if self.scoring.paths:
             return self._given_paths(network)
-        return list(candidate_paths(network, self.source, self.target, self.measure, self.max_steps)[0])
+        return list(candidate_paths(network, self.source, self.target, self.scoring.measure, self.scoring.max_steps)[0])
 
     def _given_paths(self, network: Network) -> list[Metapath]:
-        if len(self.given) > MAX_GIVEN_PATHS:
-            raise TooLargeError(f"A guided query weighs up to {MAX_GIVEN_PATHS} paths, not {len(self.given)}.")
-        paths = {parsed(network, text): text for text in self.given}
-        for path, text in paths.items():
-            check_ends(text, path, self.source, self.target)
-        return list(paths)
+        if (count := len(self.scoring.paths)) > MAX_GIVEN_PATHS:
+            raise TooLargeError(f"A guided query weighs up to {MAX_GIVEN_PATHS} paths, not {count}.")
+        return list(given_paths(network, self.source, self.target, self.scoring))
 
     def trainer(self, network: Network, paths: Sequence[Metapath], predictor: str) -> Trainer:
         # Training takes over a thousand rankings, which are slow by a free walk. Ranks mean the same under any measure.
-        measure = None if walks_freely(self.measure) else self.measure
+        measure = None if walks_freely(self.scoring.measure) else self.scoring.measure
         return Trainer(network, paths, measure, predictor)
 
     def _candidates(
@@ -86,27 +106,28 @@ class Guide:
         paths, notes = network.memo.built(("candidates", self), self._fixed_candidates, network)
         if paths is None:
             others = [place.position for place in examples[:MAX_EXAMPLES_TRACED]]
-            paths, notes = self._pruned(network, trace(network, *query, self.target, others, self.max_steps))
+            paths, notes = self._pruned(network, trace(network, *query, self.target, others, self.scoring.max_steps))
         if isinstance(predictor, Model):
             taught = (parsed(network, spelling) for spelling in predictor.own)
             fitting = [path for path in taught if (path.source, path.target) == (self.source, self.target)]
             if not fitting:
                 raise QueryError(f"The model knows no path from {self.source} to {self.target}. Train one for them.")
-            if not self.given:
-                paths = list(dict.fromkeys([*paths, *(path for path in fitting if suits(self.measure, path))]))
-        return [route(network, path, self.measure, self.settings) for path in paths], [*notes]
+            if not self.scoring.paths:
+                paths = list(dict.fromkeys([*paths, *(path for path in fitting if suits(self.scoring.measure, path))]))
+        return [route(network, path, self.scoring.measure, self.scoring.settings(network)) for path in paths], [*notes]
 
     def _fixed_candidates(self, network: Network) -> tuple[list[Metapath] | None, list[str]]:
         """No paths if the schema is wide, so that they must be traced for each query."""
-        if self.given:
+        if self.scoring.paths:
             return self._given_paths(network), []
-        check_types(self.measure, self.source, self.target)
-        paths = few_paths(network, self.source, self.target, self.max_steps, MAX_CANDIDATES)
+        check_types(self.scoring.measure, self.source, self.target)
+        paths = few_paths(network, self.source, self.target, self.scoring.max_steps, MAX_CANDIDATES)
         return (None, []) if paths is None else self._pruned(network, paths)
 
     def _pruned(self, network: Network, paths: Sequence[Metapath]) -> tuple[list[Metapath], list[str]]:
-        suiting = [path for path in paths if suits(self.measure, path)]
+        suiting = [path for path in paths if suits(self.scoring.measure, path)]
         kept = first_affordable(network, suiting)
+        limits.check_search(network, kept, self.scoring.measure)
         note = (
             f"The candidates were pruned from {len(suiting):,} paths to the {len(kept)} strongest "
             "that are quick to search. Name others with `path=`."
@@ -114,8 +135,12 @@ class Guide:
         return kept, [note] if len(kept) < len(suiting) else []
 
     def _unreached(self, network: Network, query: Place, examples: Sequence[Place], notes: list[str]) -> NoPathError:
-        tried = f"among {', '.join(self.given)}" if self.given else f"of up to {self.max_steps} steps"
-        hint = "other paths" if self.given else "a greater `max_steps=`"
+        tried = (
+            f"among {', '.join(dict(self.scoring.paths))}"
+            if self.scoring.paths
+            else f"of up to {self.scoring.max_steps} steps"
+        )
+        hint = "other paths" if self.scoring.paths else "a greater `max_steps=`"
         cause = (
             f"No candidate path {tried} leads from {node_at(network, query)} to {_listed(network, examples)}, "
             f"so there is nothing to weigh. Give another example, or {hint}."
@@ -149,7 +174,7 @@ def resolve_examples(network: Network, query: Place, names: Sequence[NodeName], 
 def _predictor(choice: FilePath | None) -> Model | str:
     """The name of a predictor, or the model in a file."""
     if choice is None:
-        return DEFAULT_PREDICTOR
+        return PREDICTOR
     if isinstance(choice, str) and choice in PREDICTORS:
         return choice
     if not Path(choice).is_file():

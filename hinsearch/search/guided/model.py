@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hinsearch.engine.arrays import Floats
+from hinsearch.engine.arrays import Floats, inverse
 from hinsearch.errors import InputError
-from hinsearch.search.guided.features import PREDICTORS, Evidence
+from hinsearch.search.guided.features import DEPTH, PAGE, PREDICTORS, Standing
 from hinsearch.support.files import drafted
 
 # Raise this when features or training change.
@@ -39,9 +39,9 @@ class Model:
     # Whether a user's labels went into it.
     labelled: bool = False
 
-    def logits(self, evidence: Evidence, spellings: Sequence[str]) -> Floats:
+    def logits(self, standing: Standing, spellings: Sequence[str]) -> Floats:
         coefficients = np.array([self.shared + self.own.get(spelling, 0) for spelling in spellings])
-        return (PREDICTORS[self.predictor].compute(evidence) * coefficients).sum(axis=1)
+        return (PREDICTORS[self.predictor].compute(standing) * coefficients).sum(axis=1)
 
     def write(self, file: Path) -> None:
         own = {spelling: values.tolist() for spelling, values in self.own.items()}
@@ -67,27 +67,69 @@ class Model:
         return Model(predictor, table[0], dict(zip(spellings, table[1:], strict=True)), labelled)
 
 
-def fit(lessons: Sequence[TrainingExample], paths: int, predictor: str) -> Floats:
+def fit(cases: Sequence[TrainingExample], paths: int, predictor: str) -> Floats:
     """The table for `Model.of`, by regression with weight decay.
 
     scikit-learn's multinomial model shares no coefficients between classes. But under a softmax, the odds of any two
     classes are logistic in the difference of their features, so the meant path is set against each other one.
     """
     table = np.zeros((1 + paths, PREDICTORS[predictor].width))
-    if paths < 2 or not lessons:
+    if paths < 2 or not cases:
         return table
     from sklearn.linear_model import LogisticRegression
 
     blocks = np.column_stack([np.ones(paths), OWN_SCALE * np.eye(paths)])
     differences = []
-    for lesson in lessons:
-        rows = (blocks[:, :, None] * lesson.features[:, None, :]).reshape(paths, -1)
-        differences.append(rows[lesson.meant] - np.delete(rows, lesson.meant, axis=0))
+    for case in cases:
+        rows = (blocks[:, :, None] * case.features[:, None, :]).reshape(paths, -1)
+        differences.append(rows[case.meant] - np.delete(rows, case.meant, axis=0))
     pairs = np.concatenate(differences)
     # Every other pair is turned round, so that there are two classes.
     signs = np.resize([1, -1], len(pairs))
     regression = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
-    regression.fit(pairs * signs[:, None], signs, np.repeat([lesson.weight for lesson in lessons], paths - 1))
+    regression.fit(pairs * signs[:, None], signs, np.repeat([case.weight for case in cases], paths - 1))
     table = regression.coef_.reshape(table.shape)
     table[1:] *= OWN_SCALE
     return table
+
+
+# The softmax has only seen examples from a first page. Where they lie further down, its logits are scaled down,
+# and paths with few good results gain, since those found more hidden links.
+DOUBT = 0.6
+DOUBTFUL_MASS_POWER = 1.5
+# No path weighs more than this part of the likeliest one.
+RUNNER_UP = 0.9
+# A smaller part of the heaviest weight is not worth a search.
+MIN_WEIGHT = 1e-3
+UNLIKE_POWER = 2
+
+
+def weigh(model: Model, spellings: Sequence[str], like: Standing, unlike: Standing) -> tuple[Floats, bool]:
+    """Weights that add up to 1, and whether the heaviest is the likeliest path. Some path must have results."""
+    mass = like.leading.sum(axis=1)
+    logits = model.logits(like, spellings) if like.ranks.size else np.zeros(len(spellings))
+    # A path is less likely the higher it ranks what the user rejects.
+    penalty = UNLIKE_POWER * np.log(unlike.ranks / (DEPTH + 1)).sum(axis=1)
+    penalty[mass == 0] = -np.inf
+    likeliest = np.argmax(logits + penalty)
+    if model.predictor == "paper":
+        return _normalised(_chances(logits + penalty)), True
+    worst = like.ranks[likeliest].max(initial=1)
+    trust, power = (1, 1.0) if worst <= PAGE else (DOUBT, DOUBTFUL_MASS_POWER)
+    # One path scores 0.9 where another scores 0.1. Divided by their sums, all lay out one unit over their results.
+    weights = _chances(trust * logits + penalty) * inverse(mass) ** power
+    sure = bool(worst <= DEPTH or model.labelled or unlike.ranks.size)
+    if sure:
+        own = weights[likeliest]
+        weights = np.minimum(weights, RUNNER_UP * own)
+        weights[likeliest] = own
+    return _normalised(weights), sure
+
+
+def _chances(logits: Floats) -> Floats:
+    return np.exp(logits - logits.max())
+
+
+def _normalised(weights: Floats) -> Floats:
+    kept = np.where(weights >= MIN_WEIGHT * weights.max(), weights, 0)
+    return kept / kept.sum()

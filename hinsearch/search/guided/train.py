@@ -10,17 +10,15 @@ import numpy as np
 
 from hinsearch.engine.network import Network
 from hinsearch.errors import InputError, QueryError, TooLargeError
-from hinsearch.measures.base import Settings
 from hinsearch.model.schema import choose
 from hinsearch.model.spelling import in_words
 from hinsearch.nodes.resolve import NodeName, resolve
 from hinsearch.results import Table
-from hinsearch.search.candidates import CANDIDATE_STEPS
 from hinsearch.search.guided.features import PREDICTORS
 from hinsearch.search.guided.guide import MAX_GIVEN_PATHS, Guide, resolve_examples
 from hinsearch.search.guided.model import Model
 from hinsearch.search.guided.trainer import Label
-from hinsearch.search.plans import check_ends, parsed
+from hinsearch.search.plans import Scoring, check_ends, parsed
 from hinsearch.store.reading import retry_on_change
 from hinsearch.support.arguments import as_tuple
 from hinsearch.support.files import FilePath, Frame, check_output
@@ -46,7 +44,8 @@ def train(
     measure: str | None,
 ) -> Table[TaughtPath]:
     check_output(Path(output), [".json"], current().snapshot.store.path)
-    queries, predictor = _read_labels(labels), choose("predictor", predictor, PREDICTORS)
+    queries = _read_labels(labels)
+    predictor = choose("predictor", predictor, PREDICTORS)
     model, paths = retry_on_change(lambda: _train(current(), queries, predictor, measure))()
     model.write(Path(output))
     return paths
@@ -80,7 +79,7 @@ def _train(
     counts = Counter(label.path for label in resolved)
     if len(counts) > MAX_GIVEN_PATHS:
         raise TooLargeError(f"The labels may name up to {MAX_GIVEN_PATHS} paths, not {len(counts)}. Name fewer.")
-    guide = Guide(first.source, first.target, (), measure, CANDIDATE_STEPS, Settings())
+    guide = Guide(first.source, first.target, Scoring(measure=measure))
     paths = list(dict.fromkeys([*guide.usual_paths(network), *counts]))
     model = guide.trainer(network, paths, predictor).on_labels(resolved)
     rows = [TaughtPath(name, counts[path], in_words(path)) for name, path in zip(model.own, paths, strict=True)]
@@ -89,7 +88,8 @@ def _train(
 
 def _resolved(network: Network, label: LabelledQuery, source: str, target: str) -> Label:
     node, like, text = label
-    path, query = parsed(network, text), resolve(network, node, source)
+    path = parsed(network, text)
+    query = resolve(network, node, source)
     if (path.source, path.target) != (source, target):
         raise QueryError(f"One model is for one pair of types, but {text!r} does not lead from {source} to {target}.")
     check_ends(text, path, query.type, target)

@@ -39,7 +39,10 @@ class Label(NamedTuple):
 
 class Trainer:
     def __init__(self, network: Network, paths: Sequence[Metapath], measure: str | None, predictor: str) -> None:
-        self._network, self._paths, self._measure, self._predictor = network, paths, measure, predictor
+        self._network = network
+        self._paths = paths
+        self._measure = measure
+        self._predictor = predictor
         self._spellings = [spell(path, network.schema) for path in paths]
         self._settings = Settings(compiled=network.size(paths[0].target) >= COMPILED_FROM)
 
@@ -51,15 +54,16 @@ class Trainer:
         return Model.of(self._predictor, table, self._spellings)
 
     def on_labels(self, labels: Sequence[Label]) -> Model:
-        routes, drawn = self._routes(), self._drawn()
-        total = sum(lesson.weight for lesson in drawn)
-        lessons = [lesson._replace(weight=lesson.weight / total * DRAWS_WORTH * LABEL_WEIGHT) for lesson in drawn]
+        routes = self._routes()
+        drawn = self._drawn()
+        total = sum(case.weight for case in drawn)
+        cases = [case._replace(weight=case.weight / total * DRAWS_WORTH * LABEL_WEIGHT) for case in drawn]
         for query, examples, path in track(labels, "Reading the labelled queries"):
-            evidence = Survey(self._network, routes, query, self._settings).evidence(examples, self._predictor)
-            lessons.append(
-                TrainingExample(PREDICTORS[self._predictor].compute(evidence), self._paths.index(path), LABEL_WEIGHT)
+            standing = Survey(self._network, routes, query, self._settings).standing(examples, self._predictor)
+            cases.append(
+                TrainingExample(PREDICTORS[self._predictor].compute(standing), self._paths.index(path), LABEL_WEIGHT)
             )
-        table = fit(lessons, len(routes), self._predictor)
+        table = fit(cases, len(routes), self._predictor)
         return Model.of(self._predictor, table, self._spellings, labelled=True)
 
     def _routes(self) -> list[Route]:
@@ -70,19 +74,21 @@ class Trainer:
         active = np.flatnonzero(sum(np.diff(step.rows.indptr) for step in first_steps))
         if len(self._paths) < 2 or not len(active):
             return []
-        rng, routes = np.random.default_rng(0), self._routes()
+        rng = np.random.default_rng(0)
+        routes = self._routes()
         queries = rng.choice(active, max(1, RANKINGS // len(routes))).tolist()
         surveys = (Survey(self._network, routes, q, self._settings) for q in track(queries, "Learning from the graph"))
-        return [lesson for survey in surveys for lesson in self._lessons(survey, rng)]
+        return [case for survey in surveys for case in self._cases(survey, rng)]
 
-    def _lessons(self, survey: Survey, rng: np.random.Generator) -> Iterator[TrainingExample]:
+    def _cases(self, survey: Survey, rng: np.random.Generator) -> Iterator[TrainingExample]:
         pages = survey.pages()
         shown = np.unique(np.concatenate(pages))
-        evidence, shortest = survey.evidence(shown, self._predictor), min(map(len, self._paths))
+        standing = survey.standing(shown, self._predictor)
+        shortest = min(map(len, self._paths))
         for meant, (path, page) in enumerate(zip(self._paths, pages, strict=True)):
             prior = (1 if len(page) >= PAGE else PART_PAGE_PRIOR) * STEP_PRIOR ** (len(path) - shortest)
             appeal = np.minimum(np.arange(1.0, len(page) + 1), PAGE) ** RANK_POWER
             for count in (count for count in EXAMPLES if count <= len(page)):
                 picked = rng.permutation(len(page))[:count]
-                features = PREDICTORS[self._predictor].compute(evidence.of(np.searchsorted(shown, page[picked])))
+                features = PREDICTORS[self._predictor].compute(standing.of(np.searchsorted(shown, page[picked])))
                 yield TrainingExample(features, meant, prior * float(np.prod(appeal[picked] / appeal.mean())))

@@ -1,9 +1,11 @@
 """Progress bars on standard error. They appear only on a terminal, and only for work that has taken a moment."""
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
@@ -13,6 +15,23 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 
 _first_use = threading.Lock()
+_wanted = ContextVar("progress", default=True)
+
+
+@contextmanager
+def no_progress() -> Iterator[None]:
+    """Show no progress bars within a block. `HINSEARCH_PROGRESS=0` switches them off for a whole process.
+
+    Examples
+    --------
+    >>> with hinsearch.no_progress():
+    ...     pairs = graph.join("APA")
+    """
+    token = _wanted.set(False)
+    try:
+        yield
+    finally:
+        _wanted.reset(token)
 
 
 @contextmanager
@@ -21,7 +40,7 @@ def working(description: str, total: float | None = None) -> Iterator[Callable[[
 
     Blocks may nest, and each gets a line of its own.
     """
-    if not sys.stderr.isatty():
+    if not (_wanted.get() and sys.stderr.isatty()) or os.environ.get("HINSEARCH_PROGRESS") == "0":
         yield lambda amount: None
         return
     with _first_use:

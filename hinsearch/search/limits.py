@@ -1,4 +1,4 @@
-"""What one request may ask for. The command line and Python have none of these limits."""
+"""What one query may cost on a graph that was opened as `shared`, where others wait for it. No other has limits."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,23 +8,14 @@ from hinsearch.engine.network import Network
 from hinsearch.errors import TooLargeError
 from hinsearch.model.metapath import Metapath, Step, Stop
 from hinsearch.model.spelling import spell
-from hinsearch.search.candidates import MAX_CANDIDATES, affordable
+from hinsearch.search.candidates import affordable
 from hinsearch.search.routes import walks_freely
 from hinsearch.support.memory import format_size
 
-MAX_RESULTS = 1000
-MAX_MATCHES = 100
 MAX_EXPLAINED = 20
-MAX_EXAMPLES = 20
-MAX_PATHS = MAX_CANDIDATES
 MAX_STEPS = 8
-MAX_STEPS_LISTED = 6
-MAX_STEPS_TRACED = 4
-MAX_CHARACTERS = 1000
 # Each condition reads all the nodes of a type.
 MAX_CONDITIONS = 6
-# SimRank's work grows with the inverse square of the tolerance.
-MIN_TOLERANCE = 0.001
 MAX_EDGES_WALKED = 10_000_000
 # For paths that are too dense to index, whose norms must be found without their product.
 MAX_OPERATIONS = 5e9
@@ -32,16 +23,23 @@ MAX_OPERATIONS = 5e9
 ELSEWHERE = "or run the query with the command line, which has no such limit."
 
 
-def check_conditions(count: int) -> None:
+def refuse(network: Network, cause: str) -> None:
+    if network.options.shared:
+        raise TooLargeError(f"{cause} {ELSEWHERE}")
+
+
+def check_conditions(network: Network, count: int) -> None:
     if count > MAX_CONDITIONS:
-        raise TooLargeError(f"A request may have up to {MAX_CONDITIONS} conditions. Use fewer, {ELSEWHERE}")
+        refuse(network, f"A request may have up to {MAX_CONDITIONS} conditions. Use fewer,")
 
 
 def check_paths(network: Network, paths: Sequence[Metapath], indexed: bool) -> None:
     """Refuse paths that are too long, or too large to prepare. A path that is only followed is not `indexed`."""
+    if not network.options.shared:
+        return
     if any(len(path) > MAX_STEPS for path in paths):
-        raise TooLargeError(f"A path may have up to {MAX_STEPS} steps here. Use a shorter one, {ELSEWHERE}")
-    check_conditions(sum(len(stop.conditions) for stop in {stop for path in paths for stop in path.stops}))
+        refuse(network, f"A path may have up to {MAX_STEPS} steps here. Use a shorter one,")
+    check_conditions(network, sum(len(stop.conditions) for stop in {stop for path in paths for stop in path.stops}))
     # A step with conditions is a copy of its relation.
     copied = [_unrestricted(step) for path in paths for step in path.steps if step != _unrestricted(step)]
     halves = [
@@ -55,28 +53,27 @@ def check_paths(network: Network, paths: Sequence[Metapath], indexed: bool) -> N
         )
 
 
-def check_density(network: Network, paths: Sequence[Metapath]) -> None:
-    """Refuse paths that are too dense to index, unless their norms are quick to find."""
+def check_search(network: Network, paths: Sequence[Metapath], measure: str | None) -> None:
+    """Refuse paths that are too dense to index, unless their norms are quick to find, and walks that are too long."""
+    if not network.options.shared:
+        return
     dense = [path for path in paths if not affordable(network, _plain(path))]
     halves = [half for path in dense for half in _halves(network, path)]
     if sum(norms.operations(half, network.budget) for half in halves) > MAX_OPERATIONS:
-        raise TooLargeError(
-            f"The path {spell(dense[0], network.schema)} reaches too many nodes to search while others wait. "
-            f"Use a shorter path, {ELSEWHERE}"
-        )
+        name = spell(dense[0], network.schema)
+        refuse(network, f"The path {name} reaches too many nodes to search while others wait. Use a shorter path,")
+    check_walks(network, paths, measure)
 
 
 def check_walks(network: Network, paths: Sequence[Metapath], measure: str | None, rankings: int = 1) -> None:
     """Refuse to make `rankings` along each path, or on the whole network, by walking too many edges."""
-    if not walks_freely(measure):
+    if not (network.options.shared and walks_freely(measure)):
         return
     halves = [half for path in paths for half in _halves(network, path)]
     edges = sum(map(chains.entries, halves)) if paths else sum(map(network.edge_count, network.schema.relations))
     if (walked := rankings * edges) > MAX_EDGES_WALKED:
-        raise TooLargeError(
-            f"{measure} would walk up to {walked:,.0f} edges, and a request may walk {MAX_EDGES_WALKED:,}. "
-            f"Use one short path or another measure, {ELSEWHERE}"
-        )
+        cause = f"{measure} would walk up to {walked:,.0f} edges, and a request may walk {MAX_EDGES_WALKED:,}."
+        refuse(network, f"{cause} Use one short path or another measure,")
 
 
 def _halves(network: Network, path: Metapath) -> list[chains.Chain]:

@@ -1,0 +1,153 @@
+"""The commands `similar`, `explain`, `train` and `join`."""
+
+import shlex
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, TextIO
+
+import click
+
+from hinsearch import defaults
+from hinsearch.cli import options
+from hinsearch.cli.opening import opened
+from hinsearch.cli.output import note, show
+from hinsearch.errors import InputError
+from hinsearch.support.text import for_terminal
+
+if TYPE_CHECKING:
+    from hinsearch.search.explain.explain import PathExplanation
+    from hinsearch.search.ranking import Ranking
+
+
+@click.command()
+@options.store
+@click.argument("node")
+@options.scoring
+@click.option("--exclude", multiple=True, metavar="NODE", help="Leave this node out of the results.")
+@click.option("--like", multiple=True, metavar="NODE", help="A wanted result. Examples choose the paths' weights.")
+@click.option("--unlike", multiple=True, metavar="NODE", help="An unwanted result.")
+@click.option("--predictor", metavar="NAME|FILE", help="ranks, paper, or a file from `train`.  [default: ranks]")
+@click.option("--why", is_flag=True, help="Name the paths and nodes behind each result.")
+@options.memory
+@options.output
+def similar(store: str, node: str, memory: str | None, output: str | None, **choices: Any) -> None:
+    """Rank the nodes most like NODE, which is a name or type:id.
+
+    \b
+        hinsearch similar dblp.hin "Christos Faloutsos" --path APVPA
+        hinsearch similar dblp.hin "Christos Faloutsos" --like "Jiawei Han" --why
+        hinsearch similar dblp.hin author:68855 --to venue --measure hetesim
+    """
+    with opened(store, memory) as graph:
+        ranking = graph.similar(node, **choices)
+    if output != "json":
+        note(describe(ranking))
+    show(ranking, output)
+
+
+def describe(ranking: "Ranking") -> list[str]:
+    """What was asked, and along which paths."""
+    heading = f"Like {ranking.query}, by {ranking.measure}"
+    if len(ranking.used) == 1:
+        return [f"{heading} along {ranking.used[0].path}: {ranking.used[0].meaning}"]
+    width = max((len(use.path) for use in ranking.used), default=0)
+    digits = 3 if any(use.weight < 0.01 for use in ranking.used) else 2
+    lines = [f"  {use.weight:.{digits}f}  {use.path:{width}}  {use.meaning}" for use in ranking.used]
+    return [f"{heading} along these paths, with their weights:" if lines else f"{heading}:", *lines]
+
+
+measure = click.option("--measure", metavar="NAME", help="The measure.  [default: pathsim if it can, else hetesim]")
+
+
+@click.command()
+@options.store
+@click.argument("a", metavar="NODE")
+@click.argument("b", metavar="NODE")
+@click.option("--path", multiple=True, metavar="PATH", help="Look only at this metapath.")
+@measure
+@options.top_k(defaults.INSTANCES, "instances of each path")
+@options.max_steps
+@options.memory
+@options.output
+def explain(store: str, a: str, b: str, memory: str | None, output: str | None, **choices: Any) -> None:
+    """Show how two nodes are related: metapaths, scores and instances.
+
+    \b
+        hinsearch explain dblp.hin "Christos Faloutsos" "Jiawei Han"
+    """
+    with opened(store, memory) as graph:
+        explanation = graph.explain(a, b, **choices)
+    if output:
+        show(explanation, output)
+        return
+    note([f"From {explanation.source} to {explanation.target}:"] if explanation else [])
+    for part in explanation.paths:
+        click.echo("\n".join(["", *map(for_terminal, _lines(part))]))
+    note(explanation.notes)
+
+
+def _lines(part: "PathExplanation") -> Iterator[str]:
+    yield f"{part.path}: {part.meaning}"
+    yield f"  {part.measure} {part.score:.4g}, from {part.count:,} {'instance' if part.count == 1 else 'instances'}"
+    # On two steps the instances are the middle nodes.
+    if part.through and len(part.instances[0].relations) > 2:
+        yield "  through " + "; ".join(f"{node.name} {share:.0%}" for node, share in part.through)
+    for instance in part.instances:
+        yield f"  {100 * instance.share:7.3g}%  {instance}"
+
+
+@click.command()
+@options.store
+@click.argument("labels", type=click.Path(dir_okay=False))
+@click.option("-o", "--output", "file", required=True, type=click.Path(dir_okay=False), help="The model: NAME.json.")
+@click.option(
+    "--predictor", default=defaults.PREDICTOR, show_default=True, metavar="NAME", help="The features: ranks or paper."
+)
+@measure
+@options.memory
+@options.output
+def train(store: str, labels: str, file: str, memory: str | None, output: str | None, **choices: Any) -> None:
+    """Learn from labelled queries which path an example means.
+
+    LABELS is a CSV or TSV file with the columns query, like and path.
+
+    \b
+        hinsearch train dblp.hin labels.csv -o model.json
+        hinsearch similar dblp.hin "Christos Faloutsos" --like "Jiawei Han" --predictor model.json
+    """
+    with opened(store, memory) as graph:
+        paths = graph.train(labels, file, **choices)
+    show(paths, output)
+    note([f"Use the model with: similar --like NODE --predictor {shlex.quote(file)}"])
+
+
+@click.command()
+@options.store
+@options.scoring
+@click.option("-o", "--output", "file", required=True, type=click.Path(), help="A .tsv, .csv or .parquet file.")
+@click.option(
+    "--nodes",
+    type=click.File(encoding="utf-8-sig"),
+    help="A file of the sources, one on each line, or - for standard input.  [default: all]",
+)
+@click.option("--type", metavar="TYPE", help="The type of the sources, where no path gives it.")
+@click.option("--threads", type=click.IntRange(min=1), help="[default: one for each core]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+@options.memory
+@options.output
+def join(store: str, file: str, nodes: TextIO | None, memory: str | None, output: str | None, **choices: Any) -> None:
+    """Write the k most similar nodes of every node to a file. The same command resumes an interrupted join.
+
+    \b
+        hinsearch join dblp.hin --path APVPA --measure hetesim -o similar.parquet
+    """
+    try:
+        sources = None if nodes is None else [line.strip() for line in nodes if line.strip()]
+    except UnicodeError as error:
+        raise InputError(f"The file of --nodes is not UTF-8 text ({error}). Save it as UTF-8.") from error
+    try:
+        with opened(store, memory) as graph:
+            written = graph.join(nodes=sources, output=file, **choices)
+    except KeyboardInterrupt:
+        note(["The same command resumes this join."])
+        raise
+    show(written, output)
