@@ -60,7 +60,13 @@ def _relations(steps: Sequence[Step]) -> str:
 
 
 def _plural(stop: Stop) -> str:
-    name = stop.type.replace("_", " ")
+    name = plural(stop.type)
+    return f"{name} with {' and '.join(map(str, stop.conditions))}" if stop.conditions else name
+
+
+def plural(kind: str) -> str:
+    """What to call several nodes of a type."""
+    name = kind.replace("_", " ")
     # GENE is a word in capitals, but RNA is not.
     name = name.lower() if name.isupper() and len(name) > 3 else name
     if name.endswith("y") and name[-2:-1] not in "aeiou":
@@ -69,4 +75,4 @@ def _plural(stop: Stop) -> str:
         name += "es"
     elif name[-1].isascii() and not name.endswith("s"):
         name += "s"
-    return f"{name} with {' and '.join(map(str, stop.conditions))}" if stop.conditions else name
+    return name

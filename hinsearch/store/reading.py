@@ -159,6 +159,12 @@ class Snapshot:
         with self.reading(node_table(kind)) as connection:
             yield from connection.execute(f"SELECT {selected} FROM {quoted(node_table(kind))} ORDER BY {KEY}")
 
+    def rows(self, kind: str, names: Sequence[str], keys: Keys) -> list[tuple[Any, ...]]:
+        """Some columns of a few nodes."""
+        query = f"SELECT {', '.join(map(quoted, names))} FROM {quoted(node_table(kind))} WHERE {KEY} = ?"
+        with self.reading(node_table(kind)) as connection:
+            return [connection.execute(query, [key]).fetchone() for key in keys.tolist()]
+
     def labels(self, kind: str, keys: Keys, mark: bytes) -> bytes:
         """The id and the name of a run of nodes as UTF-8, each after `mark`. A node without a name has its id there."""
         label = "?1 || id || ?1 || coalesce(nullif(name, ''), id)"
