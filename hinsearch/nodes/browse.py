@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict, overload
 
 from hinsearch.engine.network import Network
 from hinsearch.errors import QueryError, TooLargeError
 from hinsearch.model.metapath import enumerate_paths
 from hinsearch.model.spelling import in_words, spell
-from hinsearch.nodes.finder import finder_of
-from hinsearch.nodes.resolve import Match, Place, node_at, search_names
+from hinsearch.nodes.neighbours import degrees
+from hinsearch.nodes.resolve import Match, NodeName, Place, about, node_at, resolve, search_names
 from hinsearch.results import Node, Table
 from hinsearch.support.arguments import whole_number
 
@@ -56,6 +56,53 @@ class Info(dict[str, Any]):
             yield Part("relation", name, relation["edges"], f"{ends}, weighted" if relation["weighted"] else ends)
 
 
+class MatchRow(NamedTuple):
+    type: str
+    id: str
+    name: str
+    edges: int
+    score: float
+    about: str
+
+
+class MatchesDocument(NamedTuple):
+    results: Sequence[MatchRow]
+    notes: Sequence[str]
+
+
+class Matches(Table[Match]):
+    """The result of `find`. As a table, in JSON and in pandas, it has `about` as its last column."""
+
+    def __init__(self, matches: Sequence[Match], notes: Sequence[str]) -> None:
+        self._matches = matches
+        self._rows: list[Any] = [MatchRow(*match, match.about) for match in matches]
+        super().__init__(MatchRow._fields, self._rows, notes)
+
+    def document(self) -> MatchesDocument:
+        return MatchesDocument(self._rows, self.notes)
+
+    @overload
+    def __getitem__(self, place: int) -> Match: ...
+    @overload
+    def __getitem__(self, place: slice) -> Sequence[Match]: ...
+    def __getitem__(self, place: int | slice) -> Match | Sequence[Match]:
+        return self._matches[place]
+
+    def __iter__(self) -> Iterator[Match]:
+        return iter(self._matches)
+
+
+class DescribedNode(NamedTuple):
+    type: str
+    id: str
+    name: str
+    about: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.type}:{self.id}"
+
+
 class PathRow(NamedTuple):
     path: str
     steps: int
@@ -87,17 +134,18 @@ def info(network: Network) -> Info:
     return Info(types=types, relations=relations)
 
 
-def find(network: Network, text: str, *, type: str | None, k: int) -> Table[Match]:
+def find(network: Network, text: str, *, type: str | None, k: int) -> Matches:
     if not (text := str(text).strip()):
         raise QueryError("Give some text to look for.")
     types = [network.schema.type_named(type)] if type else network.schema.types
     matches = search_names(network, text, types, whole_number("k", k))
-    return Table(Match._fields, matches, [] if matches else [f"No name is like {text!r}."])
+    return Matches(matches, [] if matches else [f"No name is like {text!r}."])
 
 
 def paths(network: Network, from_type: str, to_type: str, *, max_steps: int) -> PathList:
     schema = network.schema
-    source, target = schema.type_named(from_type), schema.type_named(to_type)
+    source = schema.type_named(from_type)
+    target = schema.type_named(to_type)
     every = enumerate_paths(schema, source, target, whole_number("max_steps", max_steps))
     paths = list(islice(every, MAX_PATHS_LISTED + 1))
     if len(paths) > MAX_PATHS_LISTED:
@@ -108,7 +156,13 @@ def paths(network: Network, from_type: str, to_type: str, *, max_steps: int) -> 
     return PathList(PathRow._fields, rows, [] if rows else [nothing])
 
 
+def nodes(network: Network, names: Sequence[NodeName]) -> Table[DescribedNode]:
+    places = [resolve(network, name) for name in names]
+    lines = zip(places, about(network, places), strict=True)
+    return Table(DescribedNode._fields, [DescribedNode(*node_at(network, place), line) for place, line in lines])
+
+
 def hubs(network: Network, kind: str, k: int) -> Table[Node]:
     kind = network.schema.type_named(kind)
-    positions = finder_of(network, kind).best_connected(whole_number("k", k))
+    positions = degrees(network, kind)[1][: whole_number("k", k)].tolist()
     return Table(Node._fields, [node_at(network, Place(kind, position)) for position in positions])

@@ -1,5 +1,6 @@
 """The ids and names of one type's nodes, laid out for lookups both ways without a call to SQLite."""
 
+import re
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -7,70 +8,77 @@ from zlib import crc32
 
 import numpy as np
 
+from hinsearch.engine.arrays import Integers
 from hinsearch.engine.cache import Arrays, digest
 from hinsearch.engine.network import Network, memoize
+from hinsearch.nodes.names import SEPARATORS, fold, same_but_for_separators, without_number
 from hinsearch.support.progress import track
-from hinsearch.support.text import without_accents
 
 NODES_PER_READ = 10_000
 # No UTF-8 holds this byte.
 MARK = b"\xff"
-SPACES = bytes(code for code in range(128) if chr(code).isspace())
-# Letters that Unicode does not split into a base and an accent.
-PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-
-
-def plain(text: str) -> str:
-    """The text without accents. Case may remain."""
-    return text if text.isascii() else without_accents(text.casefold()).translate(PLAIN_LETTERS)
-
-
-def fold(text: str) -> str:
-    """The text without case, accents or extra spaces."""
-    return " ".join(plain(text).lower().split())
+IGNORED_IN_KEYS = SEPARATORS.encode() + bytes(code for code in range(128) if chr(code).isspace())
+MAYBE_NUMBERED = re.compile(rb" 0\d{3}")
 
 
 class Directory:
     def __init__(self, network: Network, kind: str) -> None:
-        arrays = network.cache.arrays(digest("directory", network.node_version(kind)), lambda: _build(network, kind))
-        # Memory views give Python integers several times faster than arrays do.
-        self._text, self._starts = arrays["text"].data, arrays["starts"].data
-        self._tables = {key: (arrays[f"{key} hashes"].data, arrays[f"{key} positions"].data) for key in ("id", "name")}
+        arrays = network.cache.arrays(digest("names", network.node_version(kind)), lambda: _build(network, kind))
         # Each node's id and then its name, as UTF-8 after a MARK, and where each of those marks is.
         self.buffers = arrays["text"], arrays["starts"]
+        # Memory views, since they are indexed one item at a time.
+        self._arrays = {name: values.data for name, values in arrays.items()}
+        self._text = self._arrays["text"]
+        self._starts = self._arrays["starts"]
 
     def __len__(self) -> int:
         return len(self._starts) // 2
 
     def label(self, position: int) -> tuple[str, str]:
         """A node's id and name. One without a name shows its id."""
-        _, node_id, name = self._text[self._starts[2 * position] : self._starts[2 * position + 2]].tobytes().split(MARK)
+        _, node_id, name = self._marked(position, position + 1).split(MARK)
         return node_id.decode(), name.decode()
+
+    def name(self, position: int) -> str:
+        return self.label(position)[1]
 
     def labels_at(self, positions: Iterable[int]) -> tuple[list[str], list[str]]:
         """The ids and the names of many nodes."""
-        text, starts = self._text, self._starts
-        return _split(b"".join([text[starts[2 * position] : starts[2 * position + 2]] for position in positions]))
+        return _split(b"".join([self._marked(position, position + 1) for position in positions]))
 
     def names(self, first: int, end: int) -> list[str]:
-        return _split(self._text[self._starts[2 * first] : self._starts[2 * min(end, len(self))]].tobytes())[1]
+        return _split(self._marked(first, min(end, len(self))))[1]
 
     def with_id(self, node_id: str) -> list[int]:
-        text, starts, wanted = self._text, self._starts, node_id.encode(errors="replace")
-        return [at for at in self._hashed("id", wanted) if text[starts[2 * at] + 1 : starts[2 * at + 1]] == wanted]
+        hashed = self._hashed("id", node_id.encode(errors="replace"))
+        return [position for position in hashed if self.label(position)[0] == node_id]
 
     def with_name(self, name: str) -> tuple[list[int], list[int]]:
         """The nodes with exactly this name, and those with it in any case and with any accents."""
-        names = [(position, self.label(position)[1]) for position in self._hashed("name", _name_key(name))]
-        exact = [position for position, found in names if found == name]
-        return exact, exact or [position for position, found in names if fold(found) == fold(name)]
+        hashed = self._hashed("name", _key(name))
+        exact = [position for position in hashed if self.name(position) == name]
+        return exact, exact or [position for position in hashed if fold(self.name(position)) == fold(name)]
 
-    def _hashed(self, column: str, text: bytes) -> list[int]:
-        (hashes, positions), wanted = self._tables[column], crc32(text)
+    def with_other_separators(self, name: str) -> list[int]:
+        hashed = self._hashed("name", _key(name))
+        return [position for position in hashed if same_but_for_separators(self.name(position), name)]
+
+    def numbered(self, name: str) -> list[int]:
+        """The nodes that have this name and then a homonym number."""
+        hashed = self._hashed("unnumbered", _key(name)) if self._arrays["unnumbered hashes"] else []
+        return [position for position in hashed if same_but_for_separators(without_number(self.name(position)), name)]
+
+    def _marked(self, first: int, end: int) -> bytes:
+        return self._text[self._starts[2 * first] : self._starts[2 * end]].tobytes()
+
+    def _hashed(self, table: str, key: bytes) -> list[int]:
+        """The nodes whose key in a table has the same hash as this one."""
+        hashes = self._arrays[f"{table} hashes"]
+        wanted = crc32(key)
         first = end = bisect_left(hashes, wanted)
         while end < len(hashes) and hashes[end] == wanted:
             end += 1
-        return positions[first:end].tolist()
+        return self._arrays[f"{table} positions"][first:end].tolist()
 
 
 @memoize
@@ -83,28 +91,43 @@ def _split(marked: bytes) -> tuple[list[str], list[str]]:
     return texts[1::2], texts[2::2]
 
 
-def _name_key(name: str) -> bytes:
-    """What the names that fold alike have in common."""
-    return fold(name).replace(" ", "").encode(errors="replace")
+def _key(name: str) -> bytes:
+    """What all the spellings of a name have in common."""
+    return fold(name).encode(errors="replace").translate(None, IGNORED_IN_KEYS)
 
 
-def _name_keys(marked: bytes) -> list[bytes]:
-    """`_name_key` of each name among marked ids and names. For ASCII, one pass makes them all."""
-    keys = marked.lower().translate(None, SPACES).split(MARK)[2::2]
-    return [key if key.isascii() else _name_key(key.decode()) for key in keys]
+def _keys(marked: bytes) -> list[bytes]:
+    """`_key` of each name among marked ids and names. For ASCII, one pass makes them all."""
+    keys = marked.lower().translate(None, IGNORED_IN_KEYS).split(MARK)[2::2]
+    return [key if key.isascii() else _key(key.decode()) for key in keys]
 
 
 def _build(network: Network, kind: str) -> Arrays:
-    marked, keys = bytearray(), network.keys(kind)
-    hashes = {"id": array("I"), "name": array("I")}
+    keys = network.keys(kind)
+    marked = bytearray()
+    id_hashes = array("I")
+    name_hashes = array("I")
+    unnumbered_hashes = {}
     for first in track(range(0, len(keys), NODES_PER_READ), f"Reading the names of {kind}"):
-        marked += (part := network.snapshot.labels(kind, keys[first : first + NODES_PER_READ], MARK))
-        hashes["id"].extend(map(crc32, part.split(MARK)[1::2]))
-        hashes["name"].extend(map(crc32, _name_keys(part)))
+        part = network.snapshot.labels(kind, keys[first : first + NODES_PER_READ], MARK)
+        marked += part
+        id_hashes.extend(map(crc32, part.split(MARK)[1::2]))
+        name_hashes.extend(map(crc32, _keys(part)))
+        if MAYBE_NUMBERED.search(part):
+            for position, name in enumerate(_split(part)[1], first):
+                if (bare := without_number(name)) != name.rstrip():
+                    unnumbered_hashes[position] = crc32(_key(bare))
     text = np.frombuffer(marked, np.uint8)
-    arrays: Arrays = {"text": text, "starts": np.append(np.flatnonzero(text == ord(MARK)), len(text))}
-    for column, values in hashes.items():
-        # One sort of hashes and positions together is several times faster than sorting positions by hashes.
-        pairs = np.sort(np.asarray(values, np.uint64) << 32 | np.arange(len(values), dtype=np.uint64))
-        arrays |= {f"{column} hashes": (pairs >> 32).astype(np.uint32), f"{column} positions": pairs.astype(np.int32)}
-    return arrays
+    return {
+        "text": text,
+        "starts": np.append(np.flatnonzero(text == ord(MARK)), len(text)),
+        **_table("id", np.asarray(id_hashes), np.arange(len(keys))),
+        **_table("name", np.asarray(name_hashes), np.arange(len(keys))),
+        **_table("unnumbered", np.array([*unnumbered_hashes.values()]), np.array([*unnumbered_hashes])),
+    }
+
+
+def _table(name: str, hashes: Integers, positions: Integers) -> Arrays:
+    """Both in the order of the hashes. Sorting each pair as one number is several times faster than argsort."""
+    pairs = np.sort(hashes.astype(np.uint64) << 32 | positions.astype(np.uint64))
+    return {f"{name} hashes": (pairs >> 32).astype(np.uint32), f"{name} positions": pairs.astype(np.int32)}

@@ -25,6 +25,7 @@ def test_every_name_that_fits_each_word_is_found(build, seed):
     for _ in range(60):
         asked = [word() for _ in range(rng.randint(1, 2))]
         expected = {name for name in names if all(any(fits(a, own) for own in name.split()) for a in asked)}
+        expected |= {name for name in names if name.replace(" ", "") == "".join(asked)}
         assert {match.name for match in graph.find(" ".join(asked), k=len(names))} == expected
 
 
