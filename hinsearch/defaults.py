@@ -3,6 +3,8 @@
 # How many results a ranking has, and how many instances of a path `explain` shows.
 K = 10
 INSTANCES = 3
+# How many neighbours of each kind `show` names.
+NEIGHBOURS = 5
 # The longest path that is looked for where the user names none.
 MAX_STEPS = 4
 # The error that `simrank` and `ppr` may leave.

@@ -18,9 +18,10 @@ from hinsearch.evaluation import rankings as ranking_evaluation
 from hinsearch.evaluation.comparison import Comparison
 from hinsearch.ingest import change
 from hinsearch.model.schema import choose
-from hinsearch.nodes import browse
-from hinsearch.nodes.browse import Info, PathList
-from hinsearch.nodes.resolve import Match, NodeName, node_at, resolve
+from hinsearch.nodes import browse, profile
+from hinsearch.nodes.browse import DescribedNode, Info, Matches, PathList
+from hinsearch.nodes.profile import Profile
+from hinsearch.nodes.resolve import NodeName
 from hinsearch.results import Node, Table
 from hinsearch.search import similar
 from hinsearch.search.explain import explain
@@ -111,8 +112,8 @@ class Graph:
         return browse.info(self._network())
 
     @retry_on_change
-    def find(self, text: str, *, type: str | None = None, k: int = defaults.K) -> Table[Match]:
-        """Nodes by part of a name, forgiving case, accents and typos.
+    def find(self, text: str, *, type: str | None = None, k: int = defaults.K) -> Matches:
+        """Nodes by part of a name, forgiving case, accents, typos, nicknames and initials.
 
         Parameters
         ----------
@@ -122,7 +123,7 @@ class Graph:
         Returns
         -------
         Table
-            Up to `k` matches. Of equal matches, the best connected lead.
+            Up to `k` matches. Of equal matches, the best connected lead. Each one's `about` says who it is.
 
         Raises
         ------
@@ -137,13 +138,13 @@ class Graph:
         return browse.find(self._network(), text, type=type, k=k)
 
     @retry_on_change
-    def nodes(self, node: Nodes) -> Table[Node]:
+    def nodes(self, node: Nodes) -> Table[DescribedNode]:
         """The nodes that some names mean, as any query would read them.
 
         Returns
         -------
         Table
-            The type, id and name of each.
+            The type, id and name of each, and `about`, a line that says who it is.
 
         Raises
         ------
@@ -155,8 +156,34 @@ class Graph:
         >>> graph.nodes("jennifer widom")[0].key
         'author:204'
         """
-        network = self._network()
-        return Table(Node._fields, [node_at(network, resolve(network, name)) for name in as_tuple(node)])
+        return browse.nodes(self._network(), as_tuple(node))
+
+    @retry_on_change
+    def show(self, node: NodeName, *, k: int = defaults.NEIGHBOURS) -> Profile:
+        """Who a node is: its attributes, and its main neighbours of each kind, up to two steps away.
+
+        Parameters
+        ----------
+        k
+            How many neighbours of each kind to name.
+
+        Returns
+        -------
+        Profile
+            Its `attributes` are a dict. Each of its `neighbours` has a `kind`, a `path`, a `total` and the `nodes`.
+
+        Raises
+        ------
+        QueryError
+            The name fits no node, or several.
+
+        Examples
+        --------
+        >>> papers, venues, *_ = graph.show("Jennifer Widom").neighbours
+        >>> papers.total, venues.kind, venues.nodes[0].name
+        (36, 'venues of its papers', 'SIGMOD Conference')
+        """
+        return profile.show(self._network(), node, k=k)
 
     @retry_on_change
     def hubs(self, type: str, *, k: int = defaults.K) -> Table[Node]:

@@ -1,4 +1,4 @@
-"""The commands `info`, `find` and `paths`."""
+"""The commands `info`, `find`, `show` and `paths`."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ import click
 from hinsearch.cli import options
 from hinsearch.cli.opening import opened
 from hinsearch.cli.output import show, show_json
+from hinsearch.defaults import NEIGHBOURS
 
 
 @click.command()
@@ -41,6 +42,22 @@ def find(store: str, text: str, output: str | None, **choices: Any) -> None:
     with opened(store) as graph:
         matches = graph.find(text, **choices)
     show(matches, output)
+
+
+@click.command("show")
+@options.store
+@click.argument("node")
+@options.top_k(NEIGHBOURS, of="neighbours of each kind")
+@options.output
+def show_node(store: str, node: str, k: int, output: str | None) -> None:
+    """Tell who a node is: its attributes, and its main neighbours of each kind.
+
+    \b
+        hinsearch show dblp.hin "Wei Wang 0011"
+    """
+    with opened(store) as graph:
+        profile = graph.show(node, k=k)
+    show(profile, output)
 
 
 @click.command()

@@ -49,6 +49,7 @@ class Commands(click.Group):
         changing.export,
         browsing.info,
         browsing.find,
+        browsing.show_node,
         browsing.paths,
         search.similar,
         search.explain,

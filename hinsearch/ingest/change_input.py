@@ -159,7 +159,7 @@ def _named(network: Network, node: Any, kind: str | None) -> tuple[str, dict[str
     prefix, _, rest = _text(node).partition(":")
     if rest and prefix.lower() in network.schema.types_by_lower:
         return prefix, {"id": _ids(network, prefix, [node])[0]}
-    found = node_at(network, resolve(network, node))
+    found = node_at(network, resolve(network, node, guess=False))
     return found.type, {"id": found.id}
 
 

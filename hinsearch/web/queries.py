@@ -67,6 +67,11 @@ class Nodes(Parameters):
     node: list[Text] = Field(max_length=1 + 2 * MAX_EXAMPLES, description="A name, or type:id.")
 
 
+class Show(Parameters):
+    node: NodeName
+    k: int = Field(defaults.NEIGHBOURS, ge=1, le=MAX_MATCHES, description="How many neighbours of each kind.")
+
+
 class PathsBetween(Parameters):
     from_type: Text = Field(description="The type at which the paths start.")
     to_type: Text = Field(description="The type at which they end.")

@@ -17,7 +17,7 @@ from hinsearch.web.answers import Refusal, answer_of, model_of
 
 Routes = dict[str, type[queries.Parameters]]
 
-BROWSING: Routes = {"find": queries.Find, "nodes": queries.Nodes, "paths": queries.PathsBetween}
+BROWSING: Routes = {"find": queries.Find, "nodes": queries.Nodes, "show": queries.Show, "paths": queries.PathsBetween}
 SEARCHES: Routes = {"similar": queries.Similar, "explain": queries.Explain, "lookup": queries.Lookup}
 # Further searches wait their turn. That bounds the memory, and leaves threads for suggestions.
 SEARCHES_AT_ONCE = 4

@@ -29,7 +29,8 @@ def get(site, route, headers=None, **parameters):
     ("route", "parameters", "arguments", "shape"),
     [
         ("info", {}, [], "Info"),
-        ("find", {"text": "widm", "k": 3}, ["widm", "-k", 3], "MatchTable"),
+        ("find", {"text": "widm", "k": 3}, ["widm", "-k", 3], "Matches"),
+        ("show", {"node": WIDOM, "k": 2}, [WIDOM, "-k", 2], "Profile"),
         ("paths", {"from_type": "author", "to_type": "venue"}, ["author", "venue"], "Paths"),
         ("similar", {"node": WIDOM}, [WIDOM], "Ranking"),
         (
