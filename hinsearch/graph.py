@@ -5,13 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from hinsearch import defaults
+from hinsearch import defaults, embedding
 from hinsearch.align import lookup
 from hinsearch.align import run as aligning
 from hinsearch.align.evaluation import compare as alignment_evaluation
 from hinsearch.align.evaluation.compare import Names
 from hinsearch.align.lookup import Counterparts
 from hinsearch.align.run import Aligned, Aligner
+from hinsearch.embedding import Embedded
 from hinsearch.engine.cache import Cache
 from hinsearch.engine.network import Network, Options
 from hinsearch.evaluation import rankings as ranking_evaluation
@@ -502,6 +503,54 @@ class Graph:
             ignore_missing=ignore_missing, columns=columns, format=format, dry_run=dry_run,
         )  # fmt: skip
 
+    def embed(
+        self,
+        type: str,
+        *,
+        column: str | Sequence[str] | None = None,
+        model: FilePath | None = None,
+        vectors: object = None,
+        clear: bool = False,
+    ) -> Table[Embedded]:
+        """Store a vector for each node of a type, so that paths can take the step `~`.
+
+        Parameters
+        ----------
+        type : str
+            The type whose nodes get vectors.
+        column : str or list of str, optional
+            The columns that hold the text. By default those of the last call, or `name`.
+        model : str or path, optional
+            A sentence model's name on the Hugging Face hub, which is downloaded if need be, or its folder.
+            By default that of the last call, or `sentence-transformers/all-MiniLM-L6-v2`.
+        vectors : array, frame or path, optional
+            Your own vectors: an array or `.npy` file with a row for each node in the store's order, or a frame or
+            Parquet file with the columns `id` and `vector`.
+        clear : bool
+            Remove the type's vectors.
+
+        Returns
+        -------
+        Table
+            One row: how many nodes have a vector, how many of those are new, their width, and the model.
+
+        Raises
+        ------
+        InputError
+            If the vectors do not fit the nodes, or no node has any text.
+        HinsearchError
+            If the `text` extra or the model is missing.
+
+        Examples
+        --------
+        >>> venues = graph.info()["types"]["venue"]["nodes"]
+        >>> graph.embed("venue", vectors=[[1, number] for number in range(venues)])[0].width
+        2
+        >>> graph.embed("venue", clear=True)[0].vectors
+        0
+        """
+        return embedding.embed(self._network, type, column=column, model=model, vectors=vectors, clear=clear)
+
     def export(self, destination: FilePath, *, format: str | None = None, replace: bool = False) -> "Table[Written]":
         """Write a folder with a schema and CSV tables that load back to this graph, or a file that ends in .graphml.
 
@@ -527,7 +576,7 @@ class Graph:
         """
         from hinsearch.store.exporting import export
 
-        return export(self._network().snapshot.store.path, Path(destination), format, replace)
+        return export(self._store.path, Path(destination), format, replace, lookup.outdated(self._network()))
 
     def to_networkx(self) -> Any:
         """The graph as a networkx graph whose nodes are `type:id`.

@@ -1,12 +1,13 @@
 """An export loads back to the same graph."""
 
 import csv
+import shutil
 
 import networkx as nx
 import pytest
 
 import hinsearch
-from tests.graphs import random_graph
+from tests.graphs import ROOT, random_graph
 from tests.stores import ESCAPE, HOSTILE, dump, run_sql
 
 WEIGHTS = [0.1 + 0.2, 1 / 3, 5e-324, 1e18, 0.0, 123456789.123456789, 1.234, 1000.0]
@@ -54,13 +55,21 @@ def test_an_edge_without_its_node_is_left_out(build, tmp_path):
 
 
 @pytest.mark.parametrize("destination", ["out", "out.graphml"])
-def test_a_note_says_what_an_alignment_loses(build, tmp_path, destination):
-    graph = build({"friends a a": "1-2 2-3", "follows b b": "1-2 2-3", "same a b": "1-1"})
-    assert not graph.export(tmp_path / destination).notes
-    graph.align(anchors="same", method="isorank", relation="guessed")
-    (note,) = graph.export(tmp_path / destination, replace=True).notes
-    assert "guessed" in note
-    assert "without their evidence" in note
+@pytest.mark.parametrize("stale", [False, True])
+def test_an_alignment_loads_back_whole(tmp_path, destination, stale):
+    shutil.copyfile(ROOT / "tests" / "released" / "9506f29.sqlite", tmp_path / "graph.hin")
+    with hinsearch.open(tmp_path / "graph.hin", one_shot=True) as graph:
+        if stale:
+            graph.add(node="author:late")
+        graph.export(tmp_path / destination)
+        hinsearch.load(tmp_path / "back.hin", tmp_path / destination)
+        with hinsearch.open(tmp_path / "back.hin", one_shot=True) as back:
+            assert back.alignments() == graph.alignments()
+            for node in (f"author:{number}" for number in range(12)):
+                assert back.lookup(node).to_dict() == graph.lookup(node).to_dict()
+            graph.add(node="author:later")
+            back.add(node="author:later")
+            assert back.lookup("author:1").notes == graph.lookup("author:1").notes
 
 
 def test_networkx_reads_the_graphml(odd, tmp_path):

@@ -17,6 +17,7 @@ from hinsearch.model.schema import choose
 from hinsearch.nodes.resolve import NodeName, Place, node_at, resolve
 from hinsearch.results import Node, Table, as_json
 from hinsearch.store.alignments import Alignment, evidence_for, stored_alignments
+from hinsearch.store.reading import loaded_version
 from hinsearch.support.arguments import whole_number
 from hinsearch.support.progress import working
 
@@ -99,7 +100,10 @@ class Matches:
 
     @property
     def stale(self) -> bool:
-        return self._task.inputs != self.alignment.inputs
+        if self._task.inputs == self.alignment.inputs:
+            return False
+        with self.network.snapshot.store.reading() as connection:
+            return loaded_version(connection, self.alignment.relation) != self.alignment.inputs
 
     def known(self, node: int) -> list[int]:
         return self._anchors.row(node).nodes.tolist() if self._anchors else []
@@ -159,6 +163,11 @@ def lookup(
         counterpart = node_at(network, Place(matches.there, other))
         rows.append(Counterpart(rank, *counterpart, weight, bool(known), _evidence(matches, place.position, other)))
     return Counterparts(query, alignment, rows, [] if known else _notes(matches, query, rows, one_to_one))
+
+
+def outdated(network: Network) -> list[str]:
+    """The stored alignments that the graph has changed under."""
+    return [made.relation for made in stored_alignments(network.snapshot) if Matches(network, made, made.source).stale]
 
 
 def _locate(network: Network, node: NodeName, to: str | None, relation: str | None) -> tuple[Alignment, Place]:

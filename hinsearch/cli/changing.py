@@ -1,4 +1,4 @@
-"""The commands `add`, `remove` and `export`."""
+"""The commands `add`, `remove`, `embed` and `export`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -93,6 +93,34 @@ def remove(store: str, sources: Sequence[str], output: str | None, **chosen: Any
     with opened(store) as graph:
         changes = graph.remove(*sources, **chosen)
     show(changes, output)
+
+
+@click.command()
+@options.store
+@click.argument("type")
+@click.option("--column", multiple=True, metavar="NAME", help="A column that holds the text.  [default: name]")
+@click.option(
+    "--model",
+    metavar="NAME",
+    help="A sentence model's name on the Hugging Face hub, or a folder.  [default: the last one, or all-MiniLM-L6-v2]",
+)
+@click.option("--vectors", type=click.Path(), metavar="FILE", help="Your own vectors, in a .parquet or .npy file.")
+@click.option("--clear", is_flag=True, help="Remove the type's vectors.")
+@options.memory
+@options.output
+def embed(store: str, type: str, memory: str | None, output: str | None, **chosen: Any) -> None:
+    """Store a vector for each node of a type, so that paths can take the step ~.
+
+    The model is downloaded if this machine lacks it.
+
+    \b
+        hinsearch embed dblp.hin paper
+        hinsearch embed dblp.hin paper --column name --column abstract --model models/mine
+        hinsearch embed dblp.hin paper --vectors papers.parquet
+    """
+    with opened(store, memory) as graph:
+        embedded = graph.embed(type, **chosen)
+    show(embedded, output)
 
 
 @click.command()

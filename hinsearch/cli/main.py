@@ -46,6 +46,7 @@ class Commands(click.Group):
         loading.load,
         changing.add,
         changing.remove,
+        changing.embed,
         changing.export,
         browsing.info,
         browsing.find,

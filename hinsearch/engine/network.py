@@ -12,8 +12,9 @@ from hinsearch.engine.matrix import Matrix, with_values
 from hinsearch.model.conditions import Condition
 from hinsearch.model.metapath import Step, Stop
 from hinsearch.model.schema import Relation
-from hinsearch.store.layout import edge_table, node_table
+from hinsearch.store.layout import edge_table, node_table, vector_table
 from hinsearch.store.reading import Keys, Snapshot
+from hinsearch.store.vectors import Vectors, unit_vectors
 from hinsearch.support import memory
 from hinsearch.support.progress import working
 
@@ -48,8 +49,10 @@ class Network:
         return len(self.keys(kind))
 
     def edge_count(self, relation: str) -> int:
-        table = edge_table(relation)
-        return int(self.cache.array(digest("count", self.snapshot.version(table)), lambda: self.snapshot.count(table)))
+        counted = self.schema.relations[relation]
+        ends = [self.node_version(kind) for kind in (counted.source, counted.target)]
+        key = digest("count", self.snapshot.version(edge_table(relation)), ends)
+        return int(self.cache.array(key, lambda: self.snapshot.edge_count(counted)))
 
     def keys(self, kind: str) -> Keys:
         """The store's key of the node at each position."""
@@ -58,6 +61,18 @@ class Network:
     def node_version(self, kind: str) -> str:
         """Changes with the type's nodes, names and attributes."""
         return self.snapshot.version(node_table(kind))
+
+    def vectors_version(self, kind: str) -> str | None:
+        """Changes with the type's vectors. None if it has none."""
+        if vector_table(kind) not in self.snapshot.versions:
+            return None
+        return digest(self.snapshot.version(vector_table(kind)), self.node_version(kind))
+
+    def vectors(self, kind: str) -> Vectors | None:
+        """A row of length 1 for each node, and of zeros for one without a vector. None if the type has none."""
+        if (version := self.vectors_version(kind)) is None:
+            return None
+        return self.cache.array(digest("vectors", version), lambda: unit_vectors(self.snapshot, kind, self.budget))
 
     def adjacency(self, relation: Relation) -> Matrix:
         """The weights of a relation's edges, sources by targets."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from hinsearch.embedding import embed_changed
 from hinsearch.engine.network import Network
 from hinsearch.errors import InputError, UsageError, unknown
 from hinsearch.results import Table
@@ -46,6 +47,10 @@ def add(
         contents = _read(current, ChangeInput(sources, type, relation, nodes, edges, columns, format, set or {}, new))
         with transaction(current().snapshot.store.path, keep=not dry_run) as database:
             report = add_contents(database, contents, merge)
+            for attachment in contents.attachments:
+                attachment.save(database)
+        if not dry_run:
+            report.notes += embed_changed(current, report.changes)
     return _table(report, dry_run)
 
 

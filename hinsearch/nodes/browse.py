@@ -1,9 +1,11 @@
 """`info`, `find` and `paths`: what a graph holds."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, TypedDict, overload
 
+from hinsearch.engine.cache import digest
 from hinsearch.engine.network import Network
 from hinsearch.errors import QueryError, TooLargeError
 from hinsearch.model.metapath import enumerate_paths
@@ -11,6 +13,7 @@ from hinsearch.model.spelling import in_words, spell
 from hinsearch.nodes.neighbours import degrees
 from hinsearch.nodes.resolve import Match, NodeName, Place, about, node_at, resolve, search_names
 from hinsearch.results import Node, Table
+from hinsearch.store.vectors import Embedding, count_vectors, embedding_of
 from hinsearch.support.arguments import whole_number
 
 MAX_PATHS_LISTED = 20_000
@@ -54,6 +57,10 @@ class Info(dict[str, Any]):
             joint = "-" if relation["from"] == relation["to"] and not relation["directed"] else "->"
             ends = f"{relation['from']} {joint} {relation['to']}"
             yield Part("relation", name, relation["edges"], f"{ends}, weighted" if relation["weighted"] else ends)
+        for name, kind in self["types"].items():
+            if vectors := kind.get("vectors"):
+                embedding = Embedding(vectors["width"], vectors["model"], vectors["columns"])
+                yield Part("vectors", name, vectors["nodes"], embedding.in_words)
 
 
 class MatchRow(NamedTuple):
@@ -122,10 +129,15 @@ class PathList(Table[PathRow]):
 
 def info(network: Network) -> Info:
     schema = network.schema
-    types = {
+    types: dict[str, dict[str, Any]] = {
         name: {"nodes": network.size(name), "letter": schema.letters.get(name), "attributes": list(attributes)}
         for name, attributes in schema.attributes.items()
     }
+    for name, kind in types.items():
+        if embedding := embedding_of(network.snapshot, name):
+            count = partial(count_vectors, network.snapshot, name, embedding)
+            nodes = int(network.cache.array(digest("embedded", network.vectors_version(name)), count))
+            kind["vectors"] = {"nodes": nodes, **embedding._asdict(), "columns": list(embedding.columns)}
     relations = {
         name: {"edges": network.edge_count(name), "from": r.source, "to": r.target}
         | {"directed": r.directed, "weighted": r.weighted}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hinsearch.errors import InputError, TooLargeError
 from hinsearch.model.schema import NodeType, Relation
-from hinsearch.store.batches import Aliases, Batch, Edges, Guessed, Nodes, number_taken
+from hinsearch.store.batches import Aliases, Attachment, Batch, Edges, Guessed, Nodes, number_taken
 from hinsearch.store.contents import Contents, Places, distinct_edges, encode
 from hinsearch.store.layout import KEY
 from hinsearch.support.progress import track
@@ -87,6 +87,8 @@ class _Assembly:
                 self.pieces[relation.name].append(piece)
             case str() if batch not in self.contents.notes:
                 self.contents.notes.append(batch)
+            case Attachment():
+                self.contents.attachments.append(batch)
 
     def finish(self) -> Contents:
         if not self.types:

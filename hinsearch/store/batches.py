@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pyarrow as pa
@@ -58,8 +59,15 @@ class Guessed:
     synonyms: Sequence[Relation]
 
 
+@runtime_checkable
+class Attachment(Protocol):
+    """Vectors, or an alignment's evidence. They are saved after all nodes and edges, to which they refer by id."""
+
+    def save(self, database: Any) -> None: ...
+
+
 # A type or a relation alone declares it, and text is a note for the user.
-Batch = NodeType | Relation | Nodes | Aliases | Guessed | Edges | str
+Batch = NodeType | Relation | Nodes | Aliases | Guessed | Edges | Attachment | str
 
 
 def number_taken(kind: str, node_id: str) -> InputError:

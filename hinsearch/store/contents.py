@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hinsearch.model.schema import NodeType, Relation
+from hinsearch.store.batches import Attachment
 
 Places = NDArray[np.int32]
 
@@ -50,6 +51,7 @@ class Contents:
 
     nodes: dict[NodeType, pa.Table] = field(default_factory=dict)
     edges: dict[Relation, EdgeList] = field(default_factory=dict)
+    attachments: list[Attachment] = field(default_factory=list)
     # What was met on the way, by the name of the type or relation.
     listed_nodes: dict[str, int] = field(default_factory=dict)
     repeated_nodes: dict[str, int] = field(default_factory=dict)

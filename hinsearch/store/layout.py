@@ -1,9 +1,11 @@
 """How a store is laid out and opened. docs/store.md describes the format."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from hinsearch.errors import StoreError
 from hinsearch.model.schema import Schema
@@ -12,6 +14,12 @@ APPLICATION_ID = int.from_bytes(b"HINS")
 FORMAT = 1
 TYPES = "hin_types"
 RELATIONS = "hin_relations"
+# These tables are made when they are first needed.
+VECTORS = "hin_vectors"
+CHECKED = "hin_checked"
+REPLACED = "hin_replaced"
+# Where the tables with each prefix are listed and stamped.
+CATALOGUES = {"node": TYPES, "edge": RELATIONS, "vector": VECTORS}
 KEY = "_key"
 ENDS = ("source", "target")
 EVENTS = ("insert", "update", "delete")
@@ -37,6 +45,10 @@ def edge_table(relation: str) -> str:
     return f"edge_{relation}"
 
 
+def vector_table(kind: str) -> str:
+    return f"vector_{kind}"
+
+
 def edge_columns(weighted: bool) -> list[str]:
     return [*ENDS, "weight"] if weighted else list(ENDS)
 
@@ -53,6 +65,20 @@ def quoted(identifier: str) -> str:
     return '"' + identifier.replace('"', '""') + '"'
 
 
+def has_table(connection: sqlite3.Connection, table: str) -> bool:
+    return bool(connection.execute("SELECT 1 FROM pragma_table_info(?)", [table]).fetchall())
+
+
+def schema_version(connection: sqlite3.Connection) -> int:
+    """SQLite raises this number whenever a table, column, index or trigger is made, altered or dropped."""
+    return connection.execute("PRAGMA schema_version").fetchone()[0]
+
+
+def uri(path: PurePath) -> str:
+    """SQLite takes no host in a URI, so the host of a Windows share goes into the path."""
+    return "file://" + quote(os.fsencode(path.as_posix() if path.as_posix().startswith("/") else f"/{path.as_posix()}"))
+
+
 def connect(path: Path) -> sqlite3.Connection:
     """Open an existing store, and never create one."""
     if not path.is_file():
@@ -61,7 +87,7 @@ def connect(path: Path) -> sqlite3.Connection:
         raise StoreError(f"There is no store at {path}. {hint}")
     with store_errors(path):
         # Not mode=ro: a reader must be able to roll back what a killed writer left. A read-only file still opens.
-        address = f"{path.resolve().as_uri()}?mode=rw"
+        address = f"{uri(path.resolve())}?mode=rw"
         connection = sqlite3.connect(address, timeout=LOCK_WAIT_SECONDS, uri=True, check_same_thread=False)
         try:
             _check_format(connection, path)
@@ -75,7 +101,8 @@ def _check_format(connection: sqlite3.Connection, path: Path) -> None:
     with ignoring_corruption(connection):
         application = connection.execute("PRAGMA application_id").fetchone()[0]
         version = connection.execute("PRAGMA user_version").fetchone()[0]
-    if application != APPLICATION_ID:
+    # A copy that was made by way of SQL text, as by `.dump`, has lost the id.
+    if application != APPLICATION_ID and (application or not has_table(connection, TYPES)):
         raise _not_a_store(path)
     if version > FORMAT:
         raise StoreError(

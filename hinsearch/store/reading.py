@@ -1,15 +1,17 @@
 """Read a store, as it was at one moment."""
 
+import json
 import secrets
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import wraps
+from hashlib import blake2b
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,16 +19,21 @@ from numpy.typing import NDArray
 from hinsearch.errors import StoreError
 from hinsearch.model.schema import NodeType, Relation, Schema
 from hinsearch.store.layout import (
+    CATALOGUES,
+    CHECKED,
     EVENTS,
     KEY,
     REBUILD,
     RELATIONS,
     TYPES,
+    all_tables,
     connect,
     edge_columns,
     edge_table,
+    has_table,
     node_table,
     quoted,
+    schema_version,
     stamp_trigger,
     store_errors,
 )
@@ -52,10 +59,11 @@ class StoreChangedError(StoreError):
 class Store:
     """An open store. Threads may share it."""
 
-    def __init__(self, path: FilePath) -> None:
+    def __init__(self, path: FilePath, copy: sqlite3.Connection | None = None) -> None:
+        """With a `copy`, that is read in place of the file."""
         self.path = Path(path).absolute()
         self._lock = threading.RLock()
-        self._connection = connect(Path(path))
+        self._connection = copy or connect(Path(path))
         self._closed = False
         self._identity = self._file_identity()
         self._data_version: int | None = None
@@ -65,13 +73,14 @@ class Store:
 
     def snapshot(self) -> "Snapshot":
         """The store as it is now. The same object comes back until the store changes."""
+        # This takes no lock, so that a query that is answered from the cache waits for nobody.
+        if self._file_identity() == self._settled_identity:
+            return self._snapshot
         with self._lock:
             if self._closed:
                 raise StoreError(f"The store {self.path} is closed. Open it again with hinsearch.open.")
             identity = self._file_identity()
-            if identity == self._settled_identity:
-                return self._snapshot
-            if identity != self._identity:
+            if identity != self._identity and not self._connection.in_transaction:
                 # The file may have been replaced, and the old connection would go on reading the old one.
                 connection = connect(self.path)
                 self._connection.close()
@@ -79,22 +88,25 @@ class Store:
                 self._identity = identity
                 self._data_version = None
             with self.reading():
-                self.current()
-            if identity and time.time_ns() - identity[1] > SETTLED_AFTER_NS and not self._in_wal_mode():
-                self._settled_identity = identity
-            return self._snapshot
+                snapshot = self.current()
+                if self._is_settled(identity) and identity == self._identity:
+                    self._settled_identity = identity
+            return snapshot
 
     def current(self) -> "Snapshot":
         """The snapshot of the read transaction that is open."""
         (data_version,) = self._connection.execute("PRAGMA data_version").fetchone()
         if data_version != self._data_version:
-            self._snapshot = Snapshot(self, read_schema(self._connection), _versions(self._connection))
+            identity = self._file_identity()
+            known = self._is_settled(identity) and identity == self._identity
+            self._snapshot = _read_snapshot(self, self._connection, str(identity) if known else secrets.token_hex())
             self._data_version = data_version
         return self._snapshot
 
-    def _in_wal_mode(self) -> bool:
-        """In WAL mode, which a user may have set, a change need not touch the file."""
-        return self._connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal"
+    def _is_settled(self, identity: tuple[int, int] | None) -> bool:
+        """Whether any write would change the file's identity. In WAL mode, which a user may have set, it need not."""
+        in_wal_mode = self._connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal"
+        return identity is not None and time.time_ns() - identity[1] > SETTLED_AFTER_NS and not in_wal_mode
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -112,6 +124,7 @@ class Store:
     def close(self) -> None:
         with self._lock:
             self._closed = True
+            self._settled_identity = ()
             self._connection.close()
 
     def _file_identity(self) -> tuple[int, int] | None:
@@ -130,22 +143,38 @@ class Snapshot:
     schema: Schema
     # None for a table that has lost its triggers: nothing says whether it has changed.
     versions: dict[str, str | None]
-    token: str = field(default_factory=secrets.token_hex)
+    # Changes with whatever triggers cannot see, such as a table that was made anew. It is in every key of the cache.
+    epoch: str
+    # The tables that are as hinsearch last left them, which is without an edge to a node that does not exist.
+    unedited: frozenset[str]
 
     def version(self, table: str) -> str:
-        """Text that differs whenever the table's contents do."""
-        return self.versions[table] or f"{table}:{self.token}"
+        """Text that, within one epoch, differs whenever the table's contents do."""
+        return self.versions[table] or f"{table}:{self.epoch}"
 
     @contextmanager
     def reading(self, table: str) -> Iterator[sqlite3.Connection]:
         with self.store.reading() as connection:
-            if self.store.current().versions.get(table, "") != self.versions[table]:
+            now = self.store.current()
+            altered = now.epoch != self.epoch and table not in now.unedited
+            if altered or now.versions.get(table, "") != self.versions[table]:
                 raise StoreChangedError(f"The store {self.store.path} keeps changing during the query. Try again.")
             yield connection
 
     def count(self, table: str) -> int:
         with self.reading(table) as connection:
             return connection.execute(f"SELECT count(*) FROM {quoted(table)}").fetchone()[0]
+
+    def edge_count(self, relation: Relation) -> int:
+        """Plain SQL can leave an edge without its node, which no query sees and which is not counted."""
+        edges = edge_table(relation.name)
+        sources, targets = node_table(relation.source), node_table(relation.target)
+        if {edges, sources, targets} <= self.unedited:
+            return self.count(edges)
+        # The plus keeps SQLite from looking up every pair of nodes among the edges.
+        whole = f"+source IN (SELECT {KEY} FROM {quoted(sources)}) AND +target IN (SELECT {KEY} FROM {quoted(targets)})"
+        with self.reading(edges) as connection, self.reading(sources), self.reading(targets):
+            return connection.execute(f"SELECT count(*) FROM {quoted(edges)} WHERE {whole}").fetchone()[0]
 
     def keys(self, kind: str) -> Keys:
         """The keys of a type's nodes, ascending. A node's place here is its position in every matrix."""
@@ -197,9 +226,15 @@ class Snapshot:
 
 @contextmanager
 def frozen_snapshot(path: Path) -> Iterator[Snapshot]:
-    """A snapshot that cannot go stale: writers wait for the block to end."""
-    with closing(Store(path)) as store, store.reading():
-        yield store.current()
+    """A snapshot of a private copy, which cannot go stale and keeps no writer waiting."""
+    # SQLite keeps a database without a name in a temporary file, which is gone even if the process is killed.
+    with closing(Store(path)) as store, closing(sqlite3.connect("")) as copy:
+        with store.reading() as connection:
+            store.current()
+            connection.backup(copy)
+        frozen = Store(path, copy)
+        with frozen.reading():
+            yield frozen.current()
 
 
 def _integers(text: str | None) -> Keys:
@@ -234,16 +269,61 @@ def _columns(connection: sqlite3.Connection, table: str, required: Sequence[str]
     return columns
 
 
-def _versions(connection: sqlite3.Connection) -> dict[str, str | None]:
-    """Each table's stamp, which triggers draw anew on every change, with its definition, which triggers miss."""
-    definitions = dict(connection.execute("SELECT name, sql FROM sqlite_master"))
+class Checked(NamedTuple):
+    """What hinsearch recorded when it last wrote to a store."""
+
+    epoch: str
+    stamps: dict[str, str]
+
+
+def read_checked(connection: sqlite3.Connection) -> Checked | None:
+    """None if there is no record, or if another program has since altered the store's tables or triggers."""
+    if not has_table(connection, CHECKED):
+        return None
+    query = f"SELECT epoch, stamps FROM {CHECKED} WHERE schema_version = ?"
+    row = connection.execute(query, [schema_version(connection)]).fetchone()
+    return Checked(row[0], json.loads(row[1])) if row else None
+
+
+def read_catalogues(connection: sqlite3.Connection) -> dict[str, list[Any]]:
+    """What the catalogues say of each table, after its name. The last value is its stamp."""
+    return {
+        f"{prefix}_{name}": entry
+        for prefix, catalogue in CATALOGUES.items()
+        if has_table(connection, catalogue)
+        for name, *entry in connection.execute(f"SELECT * FROM {catalogue}")
+    }
+
+
+def loaded_version(connection: sqlite3.Connection, alignment: str) -> str:
+    """What an alignment that was loaded, not made, has for its inputs: the stamps of all other nodes and edges."""
+    stamps = {table: entry[-1] for table, entry in read_catalogues(connection).items()}
+    others = [stamps[table] for table in sorted(all_tables(read_schema(connection))) if table != edge_table(alignment)]
+    return blake2b(repr(others).encode(), digest_size=16).hexdigest()
+
+
+def unedited_tables(catalogues: dict[str, list[Any]], checked: Checked | None) -> frozenset[str]:
+    return frozenset(table for table, entry in catalogues.items() if checked and checked.stamps.get(table) == entry[-1])
+
+
+def _read_snapshot(store: Store, connection: sqlite3.Connection, file_version: str) -> Snapshot:
+    """Stamps are trusted only while the tables are as hinsearch made them. Otherwise each write starts an epoch."""
+    schema = read_schema(connection)
+    catalogues = read_catalogues(connection)
+    definitions = dict(connection.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'"))
+    # A trigger follows its table through a rename.
+    triggers = dict(connection.execute("SELECT name, tbl_name FROM sqlite_master WHERE type = 'trigger'"))
     versions: dict[str, str | None] = {}
-    for catalogue, table_of in ((TYPES, node_table), (RELATIONS, edge_table)):
-        for name, *entry in connection.execute(f"SELECT * FROM {catalogue}"):
-            table = table_of(name)
-            watched = all(stamp_trigger(table, event) in definitions for event in EVENTS)
-            versions[table] = f"{entry}{definitions.get(table)}" if watched else None
-    return versions
+    for table, entry in catalogues.items():
+        if table not in definitions:
+            # Only a table of vectors may be missing: dropping it removes them.
+            continue
+        watched = all(triggers.get(stamp_trigger(table, event)) == table for event in EVENTS)
+        versions[table] = f"{entry}{definitions[table]}" if watched else None
+    checked = read_checked(connection)
+    return Snapshot(
+        store, schema, versions, checked.epoch if checked else file_version, unedited_tables(catalogues, checked)
+    )
 
 
 def retry_on_change(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -10,6 +10,7 @@ from hinsearch.readers.graphs.property_graph import PropertyGraph, parse_weight
 from hinsearch.readers.inputs import Input, Stream, streams_of
 from hinsearch.readers.names import UNTYPED
 from hinsearch.readers.xml_records import Element, xml_records
+from hinsearch.store.attachments import GRAPHML_KEY, from_text
 from hinsearch.store.batches import Batch
 
 # In each list, the first key that a node or an edge has is used.
@@ -64,6 +65,8 @@ class _Document:
         except (json.JSONDecodeError, TypeError, KeyError) as error:
             hint = f"Remove the data {' and '.join(SCHEMA_KEYS)}."
             raise InputError(f"The schema in {self.stream.name} is damaged ({error}). {hint}") from error
+        attached = "".join(text for key, text in properties.items() if key.startswith(GRAPHML_KEY))
+        yield from from_text(attached, f"the vectors and alignments in {self.stream.name}")
 
     def _key(self, key: Element) -> None:
         name = self.key_names[_required(key, "id")] = key.get("attr.name") or key.get("id")

@@ -55,12 +55,14 @@ KEYS = {
     "types": {
         **TABLE_KEYS,
         **GRID_KEYS,
+        "vectors": TABLE_KEYS["file"],
         **{"id": COLUMN, "name": COLUMN, "abbrev": TEXT, "numbered": FLAG, "id_prefix": TEXT},
         "attributes": Kind("a list of columns", lambda value: type(value) is list and all(map(COLUMN.allows, value))),
     },
     "relations": {
         **TABLE_KEYS,
         **dict.fromkeys(RELATION_COLUMNS, COLUMN),
+        "alignment": TABLE_KEYS["file"],
         **{"from": TEXT, "to": TEXT, "directed": FLAG, "split": TEXT, "time_format": TEXT},
     },
 }
@@ -169,6 +171,11 @@ class SchemaSources:
         self._types: Mapping[str, Entry] = document.sections.get("types", {})
         self.nodes = {name: self._node_source(name, entry) for name, entry in self._types.items()}
         self.edges = [self._edge_source(*entry) for entry in document.sections.get("relations", {}).items()]
+        self.vectors = {
+            name: self._folder / entry["vectors"] for name, entry in self._types.items() if "vectors" in entry
+        }
+        relations = document.sections.get("relations", {}).values()
+        self.alignments = [self._folder / entry["alignment"] for entry in relations if "alignment" in entry]
 
     def _node_source(self, name: str, entry: Entry) -> NodeSource:
         kind = NodeType(name, entry.get("abbrev"))

@@ -17,6 +17,7 @@ from hinsearch.readers.tables.base import Column, RowBatch, TableReader, lengths
 from hinsearch.readers.tables.numbers import NumberColumn
 from hinsearch.readers.tables.text import row_warnings
 from hinsearch.readers.words import words
+from hinsearch.store.attachments import read_alignment_file, read_vectors_file
 from hinsearch.store.batches import A_WEIGHT, Advance, Batch, Edges, Nodes, bad_weights
 
 
@@ -34,6 +35,8 @@ def read_schema_tables(entries: SchemaSources, advance: Advance) -> Iterator[Bat
         else:
             yield edges.relation
             yield from _edges(edges, edges.table, entries.nodes[edges.relation.source].prefix, advance)
+    yield from (read_vectors_file(kind, path) for kind, path in entries.vectors.items())
+    yield from map(read_alignment_file, entries.alignments)
 
 
 def _tracked_rows(table: TableReader, needs: float, advance: Advance) -> Iterator[RowBatch]:

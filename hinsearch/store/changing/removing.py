@@ -25,7 +25,7 @@ from hinsearch.store.contents import Contents, EdgeList
 from hinsearch.store.layout import ENDS, KEY, edge_table, node_table, quoted
 from hinsearch.store.reading import read_schema
 from hinsearch.store.writing.tables import drop_relation, drop_type, insert_rows
-from hinsearch.store.writing.triggers import cascade_trigger, change_rows, suspended
+from hinsearch.store.writing.triggers import change_rows, edge_references, suspended
 from hinsearch.support.progress import working
 
 TO_REMOVE = "nodes_to_remove"
@@ -143,7 +143,7 @@ class _Removal:
                 spared += database.execute(f"DELETE FROM {TO_REMOVE} WHERE {KEY} IN (SELECT {end} {touching})").rowcount
             elif removed := change_rows(database, edges, f"DELETE {touching}"):
                 self._removed["relation", relation.name] += removed
-        with suspended(database, [cascade_trigger(relation.name, end) for relation, end in ends]):
+        with suspended(database, [each.trigger for relation, _ in ends for each in edge_references(relation)]):
             removed = change_rows(database, table, f"DELETE FROM {quoted(table)} WHERE {KEY} IN {TO_REMOVE}")
         database.execute(f"DROP TABLE temp.{TO_REMOVE}")
         self._removed["type", kind] += removed

@@ -1,17 +1,17 @@
 """What `export` does: choose the format, guard the destination, and write one moment of the store."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hinsearch.errors import HinsearchError, QueryError, unknown
 from hinsearch.results import Table
-from hinsearch.store.alignments import stored_alignments
+from hinsearch.store.attachments import attachments_of
 from hinsearch.store.exporting import graphs
 from hinsearch.store.exporting.rows import sizes
 from hinsearch.store.exporting.tables import file_of, write_tables
-from hinsearch.store.reading import Snapshot, frozen_snapshot
+from hinsearch.store.reading import frozen_snapshot
 from hinsearch.store.schema_text import SCHEMA_FILE
 from hinsearch.support.files import drafted, publish_new
 from hinsearch.support.progress import working
@@ -26,37 +26,36 @@ class Written(NamedTuple):
     rows: int | None
 
 
-def export(store: Path, destination: Path, format: str | None, replace: bool) -> Table[Written]:
+def export(
+    store: Path, destination: Path, format: str | None, replace: bool, outdated: Collection[str] = ()
+) -> Table[Written]:
+    """`outdated` are the alignments that the graph has changed under."""
     graphml = _format_of(destination, format) == "graphml"
     with frozen_snapshot(store) as snapshot:
         with working("Counting the rows"):
             rows = sizes(snapshot)
-        total = sum(rows.values())
-        tables = {destination / SCHEMA_FILE: None} | {destination / file_of(name): size for name, size in rows.items()}
-        files = {destination: total} if graphml else tables
+            total = sum(rows.values())
+            attachments = attachments_of(snapshot, total, outdated)
+        files: dict[Path, int | None] = {destination: total}
+        if not graphml:
+            files = {destination / SCHEMA_FILE: None}
+            files |= {destination / file_of(name): size for name, size in rows.items()}
+            files |= {destination / file_of(name, ".parquet"): len(table) for name, table in attachments.items()}
         for file in files:
             _check_free(file, store, replace)
         with working("Exporting", total) as advance:
             if graphml:
                 with drafted(destination, Path.replace if replace else publish_new) as draft, draft.open("wb") as out:
-                    graphs.write_graphml(snapshot, out, advance)
+                    graphs.write_graphml(snapshot, attachments.values(), out, advance)
             else:
                 with _folder(destination):
-                    write_tables(snapshot, destination, replace, advance)
-        return Table(Written._fields, [Written(str(file), size) for file, size in files.items()], _notes(snapshot))
+                    write_tables(snapshot, attachments, destination, replace, advance)
+        return Table(Written._fields, [Written(str(file), size) for file, size in files.items()])
 
 
 def to_networkx(store: Path) -> Any:
     with frozen_snapshot(store) as snapshot, working("Converting", sum(sizes(snapshot).values())) as advance:
         return graphs.to_networkx(snapshot, advance)
-
-
-def _notes(snapshot: Snapshot) -> list[str]:
-    return [
-        f"The matches in {made.relation} were exported as plain weighted edges, without their evidence or how align "
-        "made them. `lookup` needs those: to keep them, copy the store's file."
-        for made in stored_alignments(snapshot)
-    ]
 
 
 def _format_of(destination: Path, format: str | None) -> str:

@@ -1,7 +1,7 @@
 """The store as a property graph, in GraphML or networkx. Nodes are `type:id`."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict
 from typing import Any, BinaryIO
 
@@ -10,12 +10,15 @@ from lxml import etree
 
 from hinsearch.errors import StoreError
 from hinsearch.model.schema import Schema
+from hinsearch.store.attachments import GRAPHML_KEY, as_text
 from hinsearch.store.batches import Advance
 from hinsearch.store.exporting.rows import edge_batches, node_batches, node_columns
 from hinsearch.store.layout import node_table, quoted
 from hinsearch.store.reading import Snapshot
 
 NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
+# XML parsers refuse a text of more than 10 MB.
+MAX_TEXT_LENGTH = 2**22
 EDGE_KEYS = {"relation": "string", "weight": "double"}
 
 Properties = dict[str, Any]
@@ -30,11 +33,14 @@ def to_networkx(snapshot: Snapshot, advance: Advance) -> Any:
     return graph
 
 
-def write_graphml(snapshot: Snapshot, file: BinaryIO, advance: Advance) -> None:
+def write_graphml(snapshot: Snapshot, attachments: Collection[pa.Table], file: BinaryIO, advance: Advance) -> None:
     """Few programs read a mix of directions, so one directed relation makes the graph directed."""
     directed = any(relation.directed for relation in snapshot.schema.relations.values())
     node_keys = _node_keys(snapshot)
     schema = {name: json.dumps(value) for name, value in _graph_properties(snapshot.schema).items()}
+    text = as_text(attachments)
+    for number, first in enumerate(range(0, len(text), MAX_TEXT_LENGTH)):
+        schema[f"{GRAPHML_KEY}{number}"] = text[first : first + MAX_TEXT_LENGTH]
     key_ids = {name: f"n{place}" for place, name in enumerate(node_keys)}
     keys = [
         *(_key("graph", name, name, "string") for name in schema),

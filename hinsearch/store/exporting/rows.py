@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hinsearch.model.schema import Relation
-from hinsearch.store.layout import all_tables, edge_columns
+from hinsearch.store.layout import edge_columns, edge_table, node_table
 from hinsearch.store.reading import Snapshot
 
 ROWS_PER_BATCH = 50_000
@@ -16,7 +16,8 @@ ROWS_PER_BATCH = 50_000
 
 def sizes(snapshot: Snapshot) -> dict[str, int]:
     """The number of rows in each table."""
-    return {table: snapshot.count(table) for table in all_tables(snapshot.schema)}
+    nodes = {table: snapshot.count(table) for table in map(node_table, snapshot.schema.types)}
+    return nodes | {edge_table(name): snapshot.edge_count(each) for name, each in snapshot.schema.relations.items()}
 
 
 def node_columns(snapshot: Snapshot, kind: str) -> list[str]:

@@ -1,18 +1,19 @@
 """Write a store as a schema and CSV tables that load back to the same graph."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
+from pyarrow import csv, parquet
 
 from hinsearch.model.schema import Schema
+from hinsearch.store.attachments import alignment_name
 from hinsearch.store.batches import Advance
 from hinsearch.store.exporting.rows import edge_batches, node_batches, node_columns
-from hinsearch.store.layout import edge_columns, edge_table, node_table
+from hinsearch.store.layout import edge_columns, edge_table, node_table, vector_table
 from hinsearch.store.reading import Snapshot
 from hinsearch.store.schema_text import SCHEMA_FILE, Keys, entry_text
 from hinsearch.support.files import drafted, publish_new
@@ -22,18 +23,22 @@ from hinsearch.support.text import FORMULA
 NEEDS_APOSTROPHE = f"(?s)^'|{FORMULA}"
 
 
-def file_of(table: str) -> str:
-    return f"{table.replace('/', '%2F')}.csv"
+def file_of(table: str, suffix: str = ".csv") -> str:
+    return f"{table.replace('/', '%2F')}{suffix}"
 
 
-def write_tables(snapshot: Snapshot, folder: Path, replace: bool, advance: Advance) -> None:
+def write_tables(
+    snapshot: Snapshot, attachments: Mapping[str, pa.Table], folder: Path, replace: bool, advance: Advance
+) -> None:
     """No file appears until all are written. The schema comes last, so a folder that has it is whole."""
     publish = Path.replace if replace else publish_new
     with drafted(folder / SCHEMA_FILE, publish) as schema, ExitStack() as drafts:
-        schema.write_text("\n".join(_schema_entries(snapshot.schema)), encoding="utf-8")
+        schema.write_text("\n".join(_schema_entries(snapshot.schema, attachments)), encoding="utf-8")
         for table, header, batches in _tables(snapshot):
             with drafts.enter_context(drafted(folder / file_of(table), publish)).open("wb") as file:
                 _write_csv(file, header, batches, advance)
+        for name, attachment in attachments.items():
+            parquet.write_table(attachment, drafts.enter_context(drafted(folder / file_of(name, ".parquet"), publish)))
         if replace:
             # An earlier export's schema must not vouch for a mix of old and new tables.
             (folder / SCHEMA_FILE).unlink(missing_ok=True)
@@ -65,13 +70,24 @@ def _cells(values: Iterable[object]) -> pa.Array:
     return pc.replace_substring_regex(texts, NEEDS_APOSTROPHE, r"'\0")
 
 
-def _schema_entries(schema: Schema) -> Iterator[str]:
+def _schema_entries(schema: Schema, attachments: Collection[str]) -> Iterator[str]:
+    def attached(name: str) -> str | None:
+        return file_of(name, ".parquet") if name in attachments else None
+
     for name, kind in schema.types.items():
-        yield entry_text("types", name, {"abbrev": kind.abbrev, **_file_keys(node_table(name))})
+        yield entry_text(
+            "types",
+            name,
+            {"abbrev": kind.abbrev, **_file_keys(node_table(name)), "vectors": attached(vector_table(name))},
+        )
     for name, relation in schema.relations.items():
         keys = {"from": relation.source, "to": relation.target, "directed": relation.directed}
         weight = "weight" if relation.weighted else None
-        yield entry_text("relations", name, {**keys, "weight": weight, **_file_keys(edge_table(name))})
+        yield entry_text(
+            "relations",
+            name,
+            {**keys, "weight": weight, **_file_keys(edge_table(name)), "alignment": attached(alignment_name(name))},
+        )
 
 
 def _file_keys(table: str) -> Keys:

@@ -9,8 +9,18 @@ from sqlite_utils import Database
 
 from hinsearch.model.schema import NodeType, Relation
 from hinsearch.store.batches import Advance
-from hinsearch.store.layout import ENDS, KEY, RELATIONS, TYPES, edge_table, node_table, quoted
-from hinsearch.store.writing.triggers import cascade, cascade_trigger, watch
+from hinsearch.store.layout import (
+    KEY,
+    RELATIONS,
+    TYPES,
+    VECTORS,
+    edge_table,
+    has_table,
+    node_table,
+    quoted,
+    vector_table,
+)
+from hinsearch.store.writing.triggers import drop_table, edge_references, vector_reference, watch
 
 VALUES_PER_STATEMENT = 2000
 STATEMENTS_PER_SLICE = 100
@@ -25,11 +35,16 @@ def create_catalogues(database: Database) -> None:
 def create_type(database: Database, kind: NodeType, nodes: pa.Table, advance: Advance) -> None:
     """Add a type with its nodes, whose keys count from 1."""
     table = node_table(kind.name)
-    columns = {column.name: python_type(column.type) for column in nodes.schema}
-    database.table(table).create({KEY: int, **columns}, pk=KEY, not_null=["id"])
+    # Without AUTOINCREMENT a new node may get the key of a deleted one, and any edges that were left behind with it.
+    columns = [f"{KEY} INTEGER PRIMARY KEY AUTOINCREMENT"]
+    for column in nodes.schema:
+        sql_type = "INTEGER" if python_type(column.type) is int else "TEXT"
+        columns.append(f"{quoted(column.name)} {sql_type}{' NOT NULL' if column.name == 'id' else ''}")
+    database.execute(f"CREATE TABLE {quoted(table)} ({', '.join(columns)})")
     insert_rows(database, table, nodes, advance)
     database.table(table).create_index(["id"], f"id_{table}", unique=True)
-    _register(database, TYPES, table, asdict(kind))
+    database.table(TYPES).insert(asdict(kind))
+    watch(database, table)
 
 
 def create_relation(database: Database, relation: Relation, edges: pa.Table, advance: Advance) -> None:
@@ -43,27 +58,24 @@ def create_relation(database: Database, relation: Relation, edges: pa.Table, adv
     # Without a rowid the edges are stored once, in the order of their key. sqlite-utils cannot declare that.
     database.execute(f"CREATE TABLE {quoted(table)} ({', '.join(columns)}, PRIMARY KEY (source, target)) WITHOUT ROWID")
     insert_rows(database, table, edges, advance)
-    _register(database, RELATIONS, table, asdict(relation))
-    for end in ENDS:
-        cascade(database, relation, end)
+    database.table(RELATIONS).insert(asdict(relation))
+    watch(database, table, edge_references(relation))
 
 
 def drop_relation(database: Database, name: str) -> None:
-    for end in ENDS:
-        database.execute(f"DROP TRIGGER IF EXISTS {quoted(cascade_trigger(name, end))}")
-    database.table(edge_table(name)).drop()
-    database.execute(f"DELETE FROM {RELATIONS} WHERE name = ?", [name])
+    source, target = database.execute(f"SELECT source, target FROM {RELATIONS} WHERE name = ?", [name]).fetchone()
+    drop_table(database, edge_table(name), edge_references(Relation(name, source, target)))
+
+
+def drop_vectors(database: Database, kind: str) -> None:
+    if has_table(database.conn, VECTORS):
+        drop_table(database, vector_table(kind), [vector_reference(kind)])
 
 
 def drop_type(database: Database, name: str) -> None:
     """Drop a type that no relation joins."""
-    database.table(node_table(name)).drop()
-    database.execute(f"DELETE FROM {TYPES} WHERE name = ?", [name])
-
-
-def _register(database: Database, catalogue: str, table: str, entry: dict[str, Any]) -> None:
-    database.table(catalogue).insert(entry)
-    watch(database, table)
+    drop_vectors(database, name)
+    drop_table(database, node_table(name))
 
 
 def python_type(column: pa.DataType) -> type:

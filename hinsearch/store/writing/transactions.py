@@ -13,9 +13,8 @@ from hinsearch.errors import StoreError
 from hinsearch.store.batches import Advance
 from hinsearch.store.contents import Contents
 from hinsearch.store.layout import APPLICATION_ID, FORMAT, LOCK_WAIT_SECONDS, connect, ignoring_corruption, store_errors
-from hinsearch.store.reading import read_schema
 from hinsearch.store.writing.tables import create_catalogues, create_relation, create_type
-from hinsearch.store.writing.triggers import restore
+from hinsearch.store.writing.triggers import mark_checked, repair, start_epoch
 from hinsearch.support.files import drafted, publish_new
 from hinsearch.support.progress import working
 
@@ -30,9 +29,10 @@ def transaction(path: Path, keep: bool = True) -> Iterator[Database]:
         database = Database(connection, execute_plugins=False)
         begin_writing(connection)
         connection.execute(f"PRAGMA cache_size = -{PAGE_CACHE_KB}")
-        restore(database, read_schema(connection))
+        repair(database)
         yield database
         if keep:
+            mark_checked(connection)
             connection.commit()
 
 
@@ -105,7 +105,11 @@ def _fill(database: Database, contents: Contents, advance: Advance) -> None:
         database.execute(f"PRAGMA {name} = {value}")
     with database.atomic():
         create_catalogues(database)
+        start_epoch(database)
         for kind, nodes in contents.nodes.items():
             create_type(database, kind, nodes, advance)
         for relation, edges in contents.edges.items():
             create_relation(database, relation, edges.as_table(), advance)
+        for attachment in contents.attachments:
+            attachment.save(database)
+        mark_checked(database.conn)
