@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.timing import duration, print_table, timed_process
-from hinsearch.readers.sources import memory_needed, plan
+from hinsearch.readers.sources import plan
 from hinsearch.support.memory import format_size
 
 WHOLE_DBLP = 7_000_000
@@ -166,7 +166,7 @@ def measure(name: str, count: int) -> tuple[float, ...]:
             with gzip.open(folder / f"{file_name}.gz", "wt", compresslevel=1, encoding="utf-8") as file:
                 size += sum(map(file.write, lines(count)))
         seconds, peak = timed_process("-m", "hinsearch", "load", Path(temporary, "graph.hin"), folder)
-        return size, seconds, peak, memory_needed(plan([folder]))
+        return size, seconds, peak, sum(pending.needs for pending in plan([folder]))
 
 
 def rows(names: Iterable[str], count: int) -> Iterator[list[str]]:

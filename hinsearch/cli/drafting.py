@@ -18,6 +18,8 @@ from hinsearch.cli.output import note
 def init(files: Sequence[str], output: str | None, encoding: str, replace: bool) -> None:
     """Draft a schema for your tables: one wide table, edge lists, or node and edge tables.
 
+    It reads the files by the draft, and reports what that gives and what became of each column.
+
     \b
         hinsearch init films.csv -o schema.toml
     """
@@ -27,4 +29,5 @@ def init(files: Sequence[str], output: str | None, encoding: str, replace: bool)
         click.echo(text, nl=False)
         note(["To save this draft, add: -o schema.toml"])
     else:
+        note(line.removeprefix("# ") for line in text.partition("\n\n")[0].splitlines())
         note([f"Wrote {output}. Check its guesses, then run: hinsearch load my.hin {shlex.quote(output)}"])

@@ -17,22 +17,31 @@ from hinsearch.cli.output import show
 @click.option(
     "--format",
     metavar="NAME",
-    help="dblp-xml, dblp-api, aminer-text, aminer-json, openalex, graphml, neo4j, triples or hne.  [default: guess]",
+    help="scopus, wos, bibtex, ris, openalex, dblp-xml, dblp-api, aminer-text, aminer-json, graphml, gexf, gml, pajek, "
+    "rdf, neo4j, triples, edgelist, ratings, recbole or hne.  [default: guess]",
 )
+@click.option("--encoding", default="utf-8", show_default=True, help="The encoding of files of known formats.")
 @options.memory
 @options.output
 def load(
-    store: str, sources: Sequence[str], replace: bool, format: str | None, memory: str | None, output: str | None
+    store: str,
+    sources: Sequence[str],
+    replace: bool,
+    format: str | None,
+    encoding: str,
+    memory: str | None,
+    output: str | None,
 ) -> None:
-    """Build a store from schemas (.toml), files of known formats, and folders of them.
+    """Build a store from schemas (.toml), files of known formats, and folders or zips of them.
 
     Files may be compressed. Those given together belong together, such as nodes and their edges.
 
     \b
         hinsearch load dblp.hin schema.toml
         hinsearch load dblp.hin dblp.xml.gz
+        hinsearch load review.hin scopus.csv
         hinsearch load hetionet.hin nodes.tsv edges.sif.gz
     """
     with command_bar():
-        loaded = hinsearch.load(store, *sources, replace=replace, format=format, memory=memory)
+        loaded = hinsearch.load(store, *sources, replace=replace, format=format, memory=memory, encoding=encoding)
     show(loaded, output)

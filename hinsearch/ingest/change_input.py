@@ -119,7 +119,7 @@ class ChangeInput:
 
 def _has_weights(schema: Mapping[str, Any]) -> bool:
     (edges,) = SchemaSources(schema).edges
-    return isinstance(edges, EdgeSource) and edges.table.place("weight") is not None
+    return isinstance(edges, EdgeSource) and edges.tables[0].place("weight") is not None
 
 
 def _listed(values: Any) -> tuple[Any, ...]:

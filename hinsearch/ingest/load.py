@@ -1,5 +1,6 @@
 """`load`: build a store from files or Python objects."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -27,7 +28,12 @@ class Loaded(NamedTuple):
 
 
 def load(
-    store: FilePath, *sources: object, replace: bool = False, format: str | None = None, memory: str | int | None = None
+    store: FilePath,
+    *sources: object,
+    replace: bool = False,
+    format: str | None = None,
+    memory: str | int | None = None,
+    encoding: str = "utf-8",
 ) -> Table[Loaded]:
     r"""Build a store from schemas, files of known formats, folders and Python objects, and report what was met.
 
@@ -38,13 +44,15 @@ def load(
     store : path
         The file to write.
     *sources : path, dict or networkx graph
-        Schemas (.toml files, or dicts of the same shape), files of known formats, folders of them, and graphs.
+        Schemas (.toml files, or dicts of the same shape), files of known formats, folders and zips of them, and graphs.
     replace : bool, default False
         Whether to replace a store that exists.
     format : str, optional
         The format of the files, for those that are not recognised.
     memory : str or int, optional
         The memory budget, such as "8GB". By default it is half of the machine's memory.
+    encoding : str, default "utf-8"
+        The encoding of the files of known formats. A schema states that of its own files.
 
     Returns
     -------
@@ -71,11 +79,20 @@ def load(
     given = flattened(sources)
     if not given:
         raise InputError("Give at least one source to load, such as a schema (.toml).")
-    check_destination(Path(store), replace)
-    with closing(read_all(given, format, memory)) as batches:
+    path = as_path(store, "The store")
+    check_destination(path, replace)
+    with closing(read_all(given, format, memory, encoding)) as batches:
         contents = assemble(batches)
-    write_store(Path(store), contents, replace)
+    if not any(len(edges.sources) for edges in contents.edges.values()):
+        contents.notes.append("The sources hold no edges, so no node is like another.")
+    write_store(path, contents, replace)
     return Table(Loaded._fields, list(_report(contents)), contents.notes)
+
+
+def as_path(value: object, what: str) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"{what} must be given as a path, not as a {type(value).__name__}.")
+    return Path(value)
 
 
 def _report(contents: Contents) -> Iterator[Loaded]:

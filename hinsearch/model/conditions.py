@@ -3,13 +3,15 @@
 import math
 import operator
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time
 from functools import cached_property
 from typing import Any
 
 from hinsearch.errors import QueryError
+from hinsearch.model.placeholders import is_placeholder
 from hinsearch.model.schema import Schema, choose
 
 OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
@@ -30,12 +32,21 @@ CONDITION = re.compile(
 )
 MAX_CHARACTERS = 2000
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-YEAR_OR_MONTH = re.compile(r"\d{4}(-\d\d)?")
-ANY_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}")
+TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d)(:\d\d(?:\.\d+)?)?")
 WHOLE = re.compile(r"[-+]?\d{1,100}")
+WORDS = {"true": 1, "false": 0, "inf": math.inf, "-inf": -math.inf}
+YEAR_OR_MONTH = re.compile(r"\d{4}(-\d\d)?")
+# Dates in another form than ISO's: 25/01/2020, 2020/1/25, 25 Jan 2020, January 25, 2020.
+OTHER_DATE = re.compile(
+    r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}\b|(\d\d?\W+)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W+\d",
+    re.IGNORECASE,
+)
+GROUPED_NUMBER = re.compile(r"[-+]?\d[\d.,'’\s]*")
 # With a leading zero, digits are a code such as a postcode.
 CODE = re.compile(r"0\d+")
-WORDS = {"true": 1, "false": 0, "inf": math.inf, "-inf": -math.inf}
+KINDS = {int: "numbers", float: "numbers", datetime: "dates", time: "times of day", str: "text"}
+STATE_DATES = 'Write them as 2020-01-25, or load them again with their form in the schema: date_format = "%d/%m/%Y".'
+STATE_NUMBERS = 'Write them as plain numbers, or load them again with their sign in the schema: decimal = "." or ",".'
 
 
 def as_number(value: object) -> float | None:
@@ -46,18 +57,20 @@ def as_number(value: object) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _as_quantity(text: str) -> float | None:
-    """Whole numbers stay whole, as a float cannot tell long ones apart."""
+def _typed(text: str) -> float | datetime | time | str:
+    """A text as a number, an ISO date or a time of day, or else as it is."""
+    # Whole numbers stay whole, as a float cannot tell long ones apart.
     if WHOLE.fullmatch(text):
         return int(text)
-    return WORDS.get(text.lower(), as_number(text))
-
-
-def _as_time(text: str) -> datetime | None:
     try:
-        return datetime.fromisoformat(text) if ISO_DATE.match(text) else None
+        if ISO_DATE.match(text):
+            return datetime.fromisoformat(text)
+        if TIME_OF_DAY.fullmatch(text):
+            return time.fromisoformat(text if text[2] == ":" else f"0{text}")
     except ValueError:
-        return None
+        return text
+    number = WORDS.get(text.lower(), as_number(text))
+    return text if number is None else number
 
 
 @dataclass(frozen=True, order=True)
@@ -66,18 +79,12 @@ class Condition:
     operator: str
     value: str
 
-    @cached_property
-    def _is_identity(self) -> bool:
-        """Ids, names and codes are equal only as text."""
-        return self.operator in EQUALITIES and (self.attribute in ("id", "name") or bool(CODE.fullmatch(self.value)))
-
-    @cached_property
-    def _number(self) -> float | None:
-        return _as_quantity(self.value)
-
-    @cached_property
-    def _time(self) -> datetime | None:
-        return _as_time(self.value)
+    def passing(self, values: Iterable[object]) -> set[object]:
+        """Those of an attribute's values that pass. A condition that cannot be judged against them is refused."""
+        given = {value for value in values if value is not None}
+        if self.operator != "~" and not self._is_identity:
+            self._check(str(value) for value in given if not is_placeholder(str(value)))
+        return set(filter(self.holds, given))
 
     def holds(self, actual: object) -> bool:
         """Whether a node with this value of the attribute passes. A missing value never does."""
@@ -87,26 +94,63 @@ class Condition:
         text = str(actual)
         if self.operator == "~" or (self._is_identity and isinstance(actual, str)):
             return compare(text, self.value)
-        if (time := _as_time(text)) and (comparable := self._as_times(text, time)):
-            return compare(*comparable)
-        if self._number is not None:
-            number = _as_quantity(text)
-            return self.operator == "!=" if number is None else compare(number, self._number)
-        if isinstance(actual, int) and self.operator not in EQUALITIES:
-            raise QueryError(f"{self.attribute} holds numbers, such as {actual}, and {self.value!r} is none.")
-        return compare(text, self.value)
+        found, wanted = _typed(text), self._wanted
+        if isinstance(found, datetime) and self._is_period:
+            return compare(text[: len(self.value)], self.value)
+        if isinstance(found, datetime) and isinstance(wanted, datetime) and not (found.tzinfo and wanted.tzinfo):
+            return compare(found.replace(tzinfo=None), wanted.replace(tzinfo=None))
+        if KINDS[type(found)] == KINDS[type(wanted)]:
+            return compare(found, wanted)
+        return compare(text, self.value) if isinstance(wanted, str) else self.operator == "!="
 
-    def _as_times(self, text: str, actual: datetime) -> tuple[Any, Any] | None:
-        """A year, a month or a day stands for all of it. Zones count only where both times have one."""
-        wanted = self._time
-        if YEAR_OR_MONTH.fullmatch(self.value) or (wanted and ISO_DATE.fullmatch(self.value)):
-            return text[: len(self.value)], self.value
-        if wanted:
-            zoned = actual.tzinfo and wanted.tzinfo
-            return (actual, wanted) if zoned else (actual.replace(tzinfo=None), wanted.replace(tzinfo=None))
-        if ANY_DATE.match(self.value):
-            raise QueryError(f"{self.value!r} is no ISO date. Write it as {self.attribute} has it: {text!r}.")
-        return None
+    @cached_property
+    def _wanted(self) -> Any:
+        return _typed(self.value)
+
+    @cached_property
+    def _is_identity(self) -> bool:
+        """Ids, names and codes are equal only as text."""
+        return self.operator in EQUALITIES and (self.attribute in ("id", "name") or bool(CODE.fullmatch(self.value)))
+
+    @cached_property
+    def _is_period(self) -> bool:
+        """A year, a month or a day stands for all of it."""
+        return bool(
+            YEAR_OR_MONTH.fullmatch(self.value) or (isinstance(self._wanted, datetime) and len(self.value) == 10)
+        )
+
+    def _check(self, texts: Iterable[str]) -> None:
+        by_kind: dict[str, list[str]] = defaultdict(list)
+        for text in texts:
+            by_kind[KINDS[type(_typed(text))]].append(text)
+        others = by_kind.pop("text", [])
+        self._refuse_unreadable(others)
+        kind = KINDS[type(self._wanted)]
+        if kind in by_kind or (self._is_period and "dates" in by_kind) or self.value in others:
+            return
+        # Where most values are text, any text may be looked for.
+        most, values = max(by_kind.items(), key=lambda item: len(item[1]), default=("", []))
+        if len(values) > len(others) and not is_placeholder(self.value):
+            what = "no ISO date" if most == "dates" else "none"
+            raise QueryError(f"{self.attribute} holds {most}, such as {min(values)}, and {self.value!r} is {what}.")
+        if others and kind != "text" and self.operator not in EQUALITIES:
+            raise QueryError(f"{self.attribute} holds text, such as {min(others)!r}, which has no order among {kind}.")
+
+    def _refuse_unreadable(self, texts: list[str]) -> None:
+        """Values that are meant as dates or numbers would fail the condition without a word."""
+        ordering = self.operator not in EQUALITIES
+        about_dates = (
+            self._is_period or isinstance(self._wanted, datetime) or (ordering and OTHER_DATE.match(self.value))
+        )
+        if about_dates and (dates := list(filter(OTHER_DATE.match, texts))):
+            raise QueryError(f"The dates in {self.attribute}, such as {min(dates)!r}, cannot be read. {STATE_DATES}")
+        about_numbers = isinstance(self._wanted, int | float) and (
+            ordering or all(map(GROUPED_NUMBER.fullmatch, texts))
+        )
+        if about_numbers and (numbers := [text for text in texts if any(map(str.isdigit, text))]):
+            raise QueryError(
+                f"Some values of {self.attribute}, such as {min(numbers)!r}, are no numbers. {STATE_NUMBERS}"
+            )
 
     def __str__(self) -> str:
         quote = "" if re.fullmatch(r"[\w.+-]+", self.value) else "'" if '"' in self.value else '"'

@@ -58,6 +58,12 @@ def xml_records(stream: Stream, tags: Sequence[str], dtd: Callable[[str], bytes]
         raise stream.error(error.lineno or 1, _cause(error)) from error
 
 
+def required(element: Element, attribute: str) -> str:
+    if not (value := element.get(attribute)):
+        raise InputError(f"the <{element.tag.rpartition('}')[2]}> needs the attribute {attribute!r}.")
+    return value
+
+
 def _cause(error: Any) -> str:
     if "amplification" in error.msg:
         return "its entities expand to many times the size of the file. Write them out, or remove them."

@@ -1,7 +1,8 @@
 """Assemble the batches that readers yield into a graph's contents."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hinsearch.errors import InputError, TooLargeError
+from hinsearch.model.placeholders import PLACEHOLDER
 from hinsearch.model.schema import NodeType, Relation
 from hinsearch.store.batches import Aliases, Attachment, Batch, Edges, Guessed, Nodes, number_taken
 from hinsearch.store.contents import Contents, Places, distinct_edges, encode
@@ -18,6 +20,8 @@ from hinsearch.support.progress import track
 
 # Matrices number their entries in 32 bits, and the whole graph holds each edge twice.
 MAX_EDGES = 10**9
+# The place of an id that stands for no node.
+NOBODY = -1
 
 
 class _End:
@@ -57,7 +61,7 @@ class _Assembly:
         self.types: dict[str, NodeType] = {}
         self.relations: dict[str, Relation] = {}
         self.listed: dict[str, list[Nodes]] = defaultdict(list)
-        self.aliases: dict[str, dict[str, str]] = defaultdict(dict)
+        self.aliases: dict[str, dict[str, str | None]] = defaultdict(dict)
         self.ends: dict[str, list[_End]] = defaultdict(list)
         self.pieces: dict[str, list[_Piece]] = defaultdict(list)
         self.contents = Contents()
@@ -72,19 +76,21 @@ class _Assembly:
                 if batch.numbered is not None:
                     self.contents.numbered[batch.type] = batch.numbered
             case Aliases():
-                self.aliases[batch.type] |= batch.ids
+                self.aliases[batch.type].update(batch.ids)
             case Relation():
                 self._declare_relation(batch)
             case Guessed(relation):
                 self.meant[relation] = self._known_as(batch)
                 self.contents.guessed_types |= {relation.source, relation.target}
-            case Edges(given, sources, targets, weights):
+            case Edges(given, sources, targets, weights, counted):
                 self._declare_relation(relation := self.meant.get(given, given))
                 ends = (sources, targets) if relation.source == given.source else (targets, sources)
                 piece = _Piece(_End(ends[0]), _End(ends[1]), weights)
                 self.ends[relation.source].append(piece.sources)
                 self.ends[relation.target].append(piece.targets)
                 self.pieces[relation.name].append(piece)
+                if counted:
+                    self.contents.counted.add(relation.name)
             case str() if batch not in self.contents.notes:
                 self.contents.notes.append(batch)
             case Attachment():
@@ -104,11 +110,13 @@ class _Assembly:
         return self.contents
 
     def _known_as(self, guessed: Guessed) -> Relation:
-        known = {(each.name, each.source, each.target) for each in (*self.stored.values(), *self.relations.values())}
-        choices = (
-            each for each in (guessed.relation, *guessed.synonyms) if (each.name, each.source, each.target) in known
-        )
-        return next(choices, guessed.relation)
+        """Labels that differ only in case are one relation, which keeps the first spelling."""
+        earlier = (*self.stored.values(), *self.relations.values())
+        known = {(each.name.lower(), each.source, each.target): each.name for each in earlier}
+        for each in (guessed.relation, *guessed.synonyms):
+            if name := known.get((each.name.lower(), each.source, each.target)):
+                return replace(each, name=name)
+        return guessed.relation
 
     def _declare_type(self, kind: NodeType) -> None:
         if kind.name not in self.types:
@@ -141,12 +149,15 @@ class _Assembly:
         row_places, *end_places = np.split(places, np.cumsum([len(listed), *(len(end.ids) for end in ends)])[:-1])
         for end, own in zip(ends, end_places, strict=True):
             end.renumber(own)
+        if (nobody := row_places == NOBODY).any():
+            rows.drop(nobody)
+            row_places, under_alias = row_places[~nobody], under_alias[~nobody]
         # A row under an alias must not give the node its name.
         nodes, repeats, differing = rows.merged(ids, row_places, usable=~under_alias)
         self.contents.nodes[kind] = nodes
         self.contents.repeated_nodes[kind.name] = repeats
         if "name" in differing and kind.name in self.contents.guessed_types:
-            later = np.setdiff1d(np.arange(len(listed)), np.unique(row_places, return_index=True)[1])
+            later = np.setdiff1d(np.arange(len(row_places)), np.unique(row_places, return_index=True)[1])
             again = rows.table.take(later)
             refuse_ids_of_one_file(kind.name, again["id"], again["name"], nodes["name"].take(row_places[later]))
         if differing:
@@ -156,22 +167,30 @@ class _Assembly:
         self.contents.listed_nodes[kind.name] = int(row_places.max(initial=-1)) + 1
         if self.contents.listed_nodes[kind.name] < len(ids):
             self.contents.notes += lookalike_note(kind.name, ids)
+            self.contents.notes += _placeholder_note(kind.name, ids[self.contents.listed_nodes[kind.name] :])
 
     def _merge_edges(self, relation: Relation) -> None:
         pieces = self.pieces.pop(relation.name, [])
         sources = np.concatenate([np.empty(0, np.int32), *(piece.sources.keys for piece in pieces)])
         targets = np.concatenate([np.empty(0, np.int32), *(piece.targets.keys for piece in pieces)])
         weights = np.concatenate([np.empty(0), *(piece.weights for piece in pieces if piece.weights is not None)])
+        if any(self.aliases[kind] for kind in (relation.source, relation.target)):
+            whole = np.minimum(sources, targets) > NOBODY + 1
+            sources, targets, weights = sources[whole], targets[whole], weights[whole] if relation.weighted else weights
         edges = distinct_edges(relation, sources, targets, weights if relation.weighted else None)
         self.contents.edges[relation] = edges
         self.contents.repeated_edges[relation.name] = len(sources) - len(edges.sources)
 
 
-def _without_aliases(ids: pa.Array, aliases: dict[str, str]) -> tuple[pa.Array, Places, NDArray[np.bool_]]:
+def _without_aliases(ids: pa.Array, aliases: dict[str, str | None]) -> tuple[pa.Array, Places, NDArray[np.bool_]]:
     """The ids that remain, the place among them of each given id, and which of those were aliases."""
-    meant = pa.array(aliases.values(), pa.string()).take(pc.index_in(ids, pa.array(aliases.keys(), pa.string())))
-    remaining, places = encode(pa.chunked_array([pc.coalesce(meant, ids)]))
-    return remaining, places, meant.is_valid().to_numpy(zero_copy_only=False)
+    found = pc.index_in(ids, pa.array(aliases.keys(), pa.string()))
+    # A name may stand for another name, and that for an id.
+    finals = pa.array([meant and aliases.get(meant, meant) for meant in aliases.values()], pa.string())
+    meant = pc.if_else(found.is_valid(), finals.take(found), ids)
+    places = np.full(len(ids), NOBODY, np.int32)
+    remaining, places[meant.is_valid().to_numpy(zero_copy_only=False)] = encode(pa.chunked_array([meant.drop_null()]))
+    return remaining, places, found.is_valid().to_numpy(zero_copy_only=False)
 
 
 # Only text that reads back unchanged is stored as a number, so 007 and 1.50 stay as they are.
@@ -185,7 +204,9 @@ Flags = NDArray[np.bool_]
 class NodeRows:
     def __init__(self, kind: str, batches: list[Nodes]) -> None:
         self._kind = kind
-        self._batches = batches
+        sizes = [len(batch.table) for batch in batches]
+        self._counted = np.array([not batch.recurring for batch in batches], bool).repeat(sizes)
+        self._numbered = np.array([batch.numbered is not None for batch in batches], bool).repeat(sizes)
         start = pa.schema({"id": pa.string(), "name": pa.string()}).empty_table()
         self.table = pa.concat_tables([start, *(batch.table for batch in batches)], promote_options="default")
         refuse_case_clash(f"{kind} columns", [KEY, *self.table.column_names])
@@ -197,7 +218,7 @@ class NodeRows:
 
         `places` says where each row's id is among `ids`. Only `usable` rows give values.
         """
-        counted = self._flags(lambda batch: not batch.recurring)
+        counted = self._counted
         repeats = int(counted.sum() - np.count_nonzero(np.bincount(places[counted])))
         if repeats:
             self._refuse_shared_numbers(ids, places)
@@ -210,11 +231,13 @@ class NodeRows:
                 differing.append(name)
         return pa.table(columns), repeats, differing
 
-    def _flags(self, fact: Callable[[Nodes], bool]) -> Flags:
-        return np.array(list(map(fact, self._batches)), bool).repeat([len(batch.table) for batch in self._batches])
+    def drop(self, rows: Flags) -> None:
+        self.table = self.table.filter(~rows)
+        self._counted = self._counted[~rows]
+        self._numbered = self._numbered[~rows]
 
     def _refuse_shared_numbers(self, ids: pa.Array, places: Places) -> None:
-        numbered = places[self._flags(lambda batch: batch.numbered is not None)]
+        numbered = places[self._numbered]
         if len(shared := numbered[np.bincount(places)[numbered] > 1]):
             raise number_taken(self._kind, ids[shared[0]].as_py())
 
@@ -265,6 +288,12 @@ def lookalike_note(kind: str, ids: pa.Array) -> Iterator[str]:
             f"Ids of {kind} that differ from another only in case, Unicode form or a final . or .0: {len(repeated):,}, "
             f"such as {one!r} and {other!r}. They are separate nodes; to make them one, spell them alike."
         )
+
+
+def _placeholder_note(kind: str, unlisted: pa.Array) -> Iterator[str]:
+    if found := unlisted.filter(pc.match_substring_regex(unlisted, PLACEHOLDER))[:1].to_pylist():
+        hint = f'If it stands for no value, leave it out: in a schema, give the relation missing = ["{found[0]}"].'
+        yield f"{kind}:{found[0]} is a node, and makes the nodes that share it alike. {hint}"
 
 
 def _plain(ids: pa.Array) -> pa.Array:

@@ -1,6 +1,6 @@
 """What readers yield to the loader."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
@@ -35,20 +35,27 @@ class Nodes:
 
 @dataclass(frozen=True)
 class Aliases:
-    """Other ids of nodes, each with the id that it stands for. They hold for earlier batches too."""
+    """Other ids of nodes, each with the id that it stands for. They hold for earlier batches too.
+
+    An id that stands for None is no node at all, and is left out with its edges.
+    """
 
     type: str
-    ids: dict[str, str]
+    ids: Mapping[str, str | None]
 
 
 @dataclass(frozen=True)
 class Edges:
-    """Ids of both ends, as text. `weights` is given exactly where the relation is weighted."""
+    """Ids of both ends, as text. `weights` is given exactly where the relation is weighted.
+
+    `counted` weights were not in the input, but count how often an edge came up, as those of words do.
+    """
 
     relation: Relation
     sources: pa.Array
     targets: pa.Array
     weights: NDArray[np.float64] | None = None
+    counted: bool = False
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,8 @@ class Contents:
     numbered: dict[str, str] = field(default_factory=dict)
     # The types that were made from labels, not stated in a schema.
     guessed_types: set[str] = field(default_factory=set)
+    # The relations whose weights only count their edges.
+    counted: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
 
     @property

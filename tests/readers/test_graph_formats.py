@@ -131,7 +131,7 @@ def test_links_listed_both_ways_are_one_undirected_edge(tmp_path):
         ("n.csv", ":ID,:LABEL\n1,A\n1,B\n", "listed as both 'A' and 'B'"),
         ("n.csv", ":START_ID,:END_ID\n1,\n", "line 2"),
         ("g.sif", "a pp b\na pp\n", "line 2"),
-        ("g.nt", "<a>\t<r>\t<b> .\n<b>\t<r>\t<c> .\n", "Cannot tell the format"),
+        ("g.nt", "<a>\t<r>\t<b> .\n<b>\t<r> .\n", "line 2: the RDF is broken"),
         ("link.dat", "0\t1\t0\t1\n", "no node.dat"),
     ],
 )

@@ -2,7 +2,6 @@ import bz2
 import gzip
 import lzma
 import tarfile
-import zipfile
 from functools import partial
 
 import pyarrow as pa
@@ -10,8 +9,9 @@ import pytest
 
 from benchmarks.readers import FILES
 from hinsearch import InputError, TooLargeError
+from hinsearch.readers.formats import FORMATS
 from hinsearch.readers.inputs import Input
-from hinsearch.readers.sources import FORMATS, memory_needed, plan
+from hinsearch.readers.sources import plan
 from tests.graphs import ROOT
 from tests.readers.loaded import load, load_texts
 
@@ -54,14 +54,6 @@ def test_other_files_are_not_taken_for_triples(tmp_path, text):
         load_texts(tmp_path, {"table.txt": text})
 
 
-@pytest.mark.parametrize("format", [None, "neo4j", "dblp-xml"])
-def test_a_zip_is_told_to_be_unpacked(tmp_path, format):
-    with zipfile.ZipFile(tmp_path / "g.zip", "w") as archive:
-        archive.writestr("n.csv", "id:ID,name\n1,Ann\n")
-    with pytest.raises(InputError, match=r"g\.zip\. Unpack it"):
-        load(tmp_path, tmp_path / "g.zip", format=format)
-
-
 def test_the_format_can_be_given(tmp_path, cli):
     (tmp_path / "t.txt").write_text("1 0 2\n2 0 3\n")
     assert "--format" in cli("load", tmp_path / "g.hin", tmp_path / "t.txt", code=1).output
@@ -84,7 +76,7 @@ def test_only_the_columns_that_are_used_count_towards_the_estimate(tmp_path):
     def needs(filler, **keys):
         (tmp_path / "t.csv").write_text("source,target,text\n" + f"a,b,{filler}\n" * 100)
         relation = {"from": "a", "to": "b", "file": tmp_path / "t.csv", **keys}
-        return memory_needed(plan([{"types": {"a": {}, "b": {}}, "relations": {"r": relation}}]))
+        return plan([{"types": {"a": {}, "b": {}}, "relations": {"r": relation}}])[0].needs
 
     assert needs("word " * 100) == needs("word") < needs("word " * 100, words="text") / 100
 

@@ -9,7 +9,7 @@ import random
 import pytest
 
 import hinsearch
-from hinsearch.readers.tables import TableFile
+from hinsearch.readers.tables import table_of
 from hinsearch.readers.tables.base import MAX_FIELD_BYTES
 from tests.readers.table_contents import contents_of, edges_of
 
@@ -112,7 +112,7 @@ def test_a_field_past_the_limit_is_refused(saved, rows_above, size):
 
 def test_records_give_named_cells_with_their_lines(saved):
     path = saved('Marks\n\nNode;Query;Grade\n"two\nlines"; q ;2\n;;\nb;q;\n')
-    assert list(TableFile(path, ["query", "node"]).records("grade", "absent")) == [
+    assert list(table_of(path, ["query", "node"], "marks").records("grade", "absent")) == [
         ({"query": "q", "node": "two\nlines", "grade": "2"}, f"{path}, line 4"),
         ({"query": "q", "node": "b", "grade": ""}, f"{path}, line 7"),
     ]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from hinsearch.readers.bibliographies.json_records import Record, has_keys, read_papers
-from hinsearch.readers.bibliographies.papers import Paper, named, paper_batches, tidy
+from hinsearch.readers.bibliographies.papers import Paper, by_name, named, paper_batches, tidy, without_volume
 from hinsearch.readers.inputs import Input, Stream, streams_of
 from hinsearch.store.batches import Batch
 
@@ -48,7 +48,7 @@ def _paper(line: int, fields: Fields, stream: Stream) -> Paper:
         raise stream.error(line, "the paper has no id. Give it a line that starts with #index.")
     names = authors.split(";" if ";" in authors else ",")
     references = [reference for reference in fields["%"] if reference]
-    return Paper(key, title, year, named((None, name) for name in names), named([(None, venue)]), references)
+    return Paper(key, title, year, by_name(*names), by_name(without_volume(venue)), references)
 
 
 def recognises_json(file: Input) -> bool:
@@ -60,12 +60,13 @@ def read_json(files: list[Input]) -> Iterator[Batch]:
 
 
 def _papers(record: Record) -> Iterator[Paper]:
+    venue_id, venue = _entity(record.get("venue") or "")
     yield Paper(
         tidy(record["_id"] if "_id" in record else record["id"]),
         tidy(record.get("title")),
         tidy(record.get("year")),
         named(map(_entity, _list(record, "authors"))),
-        named([_entity(record.get("venue") or "")]),
+        named([(venue_id, without_volume(tidy(venue)))]),
         [tidy(reference) for reference in _list(record, "references") if tidy(reference)],
     )
 
@@ -80,4 +81,4 @@ def _entity(entity: Record | str) -> tuple[object, object]:
     """The id and the name, whose keys differ between versions."""
     if isinstance(entity, str):
         return None, entity
-    return entity.get("id", entity.get("_id")), entity.get("name") or entity.get("raw")
+    return entity.get("id", entity.get("_id")), entity.get("name") or entity.get("name_d") or entity.get("raw")

@@ -12,6 +12,8 @@ from hinsearch.store.batches import Batch
 BLOCK = 2**20
 MAX_RECORD = 2**26
 BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
+# MongoDB's shell, which wrote AMiner's version 13, spells 2005 as NumberInt(2005).
+MONGO_NUMBER = re.compile(r'("(?<!\\")\s*:\s*)Number(?:Int|Long)\("?(-?\d+)"?\)')
 
 Record = dict[str, Any]
 
@@ -54,7 +56,7 @@ def _records(stream: Stream) -> Iterator[tuple[int, Record]]:
                 cause = f"the JSON record is broken, or over {MAX_RECORD:,} characters."
                 raise stream.error(line, cause) from error
             if more := stream.read_text(max(BLOCK, len(rest))):
-                text = rest + more
+                text = MONGO_NUMBER.sub(r"\1\2", rest + more) if "Number" in rest + more else rest + more
                 place = 0
                 continue
             if rest:

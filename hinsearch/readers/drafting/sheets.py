@@ -1,9 +1,10 @@
-"""Read a table of which nothing is known, and say what each column looks like."""
+"""Read a table of which nothing is known, not even whether it has a header."""
 
 import re
+from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from statistics import multimode
 from typing import Any
@@ -12,148 +13,43 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hinsearch.errors import InputError
-from hinsearch.readers.inputs import no_file
-from hinsearch.readers.tables import TableFile, TableReader, TypedTable, is_parquet
-from hinsearch.readers.tables.base import BRACKETED, BRACKETS, Column, lengths, matches
-from hinsearch.readers.tables.layouts import Layout
-from hinsearch.readers.tables.numbers import WRITTEN_WITH
+from hinsearch.model.placeholders import PLACEHOLDER
+from hinsearch.readers.drafting.fields import NUMBER, Field, identifier, singular
+from hinsearch.readers.inputs import Input, lines_of
+from hinsearch.readers.tables import TableFile, TableReader, TypedTable
+from hinsearch.readers.tables.base import MAX_FIELD_BYTES, matches
+from hinsearch.readers.tables.dialects import DELIMITERS, TOP_LINES, Row, fit, is_blank, top_rows
 
-SAMPLE_ROWS = 20_000
-NUMBER = "|".join(WRITTEN_WITH.values())
-DATE_LINK_OR_TRUTH = r"(?i)^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|https?://|(true|false|yes|no)$)"
-MIN_WORDS_IN_PROSE = 6
-MAX_WORDS_IN_ITEM = 4
-# The first ending that fits is replaced.
-PLURALS = {
-    r"(?<=movie)s$": "",
-    r"(?<=ser|pec)ies$": "ies",
-    r"(?<=\w\w)ies$": "y",
-    r"(?<=ss|ch|sh)es$|(?<=\w[^sui])s$": "",
+USUAL_HEADINGS = ("id", "name", "title", "source", "target", "from", "to")
+COMMENT = re.compile(r"#[ #\t]|#\s*$|%|sep=.\s*$")
+NO_TABLES = {
+    "XML or HTML": r"<[?!]|<\w+[ >]",
+    "JSON": r'\{\s*["}]|\[\s*[\[{]',
+    "a Matrix Market file": r"%%MatrixMarket",
+    "a PDF file": r"%PDF",
+    "SQL": r"(?im)(.*\n){0,30}(create table|insert into) ",
 }
-
-
-def identifier(text: str) -> str:
-    """A heading or a file's name in lower case, as words joined by underscores."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
-    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))[:40].rstrip("_")
-
-
-def singular(name: str) -> str:
-    for plural, ending in PLURALS.items():
-        if re.search(plural, name):
-            return re.sub(plural, ending, name)
-    return name
+# What tells the parts of one export apart: export_2, scopus (1), orders-january.
+PART = re.compile(r"(_?(part|page|batch|chunk)?_?\d+|_copy|_(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)+$")
 
 
 @dataclass(eq=False)
-class Field:
-    column: Column
-    name: str
-    cells: pa.Array
-    holds_lists: bool = False
-
-    @cached_property
-    def kind(self) -> str:
-        """The type that its heading suggests: "user" for userId, user_2 and users."""
-        return singular(re.sub(r"(_(ids?|key))?(_?\d|_[ab])?$", "", self.name)) or self.name
-
-    @property
-    def named_as_id(self) -> bool:
-        return bool(re.search(r"(^|_)(id|key)(_?\d)?$", self.name))
-
-    @cached_property
-    def filled(self) -> pa.Array:
-        filled = lengths(self.cells) > 0
-        return self.cells if filled.all() else self.cells.filter(filled)
-
-    @cached_property
-    def sample(self) -> pa.Array:
-        """Filled cells from all over the column."""
-        return self.filled[:: len(self.filled) // SAMPLE_ROWS + 1]
-
-    @cached_property
-    def distinct(self) -> int:
-        return pc.count_distinct(self.filled).as_py()
-
-    @property
-    def full(self) -> bool:
-        return len(self.filled) == len(self.cells)
-
-    @property
-    def unique(self) -> bool:
-        return self.distinct == len(self.cells)
-
-    @property
-    def repeats(self) -> bool:
-        return self.distinct < 0.9 * len(self.filled)
-
-    def mostly(self, pattern: str) -> bool:
-        return len(self.filled) > 0 and bool(matches(self.sample, pattern).mean() >= 0.8)
-
-    @cached_property
-    def numeric(self) -> bool:
-        return self.mostly(NUMBER)
-
-    @property
-    def measurement(self) -> bool:
-        """Whether its values describe a row, as a year does, and name nothing."""
-        return not len(self.filled) or self.numeric or self.mostly(DATE_LINK_OR_TRUTH)
-
-    @property
-    def is_prose(self) -> bool:
-        return _mean_words(self.sample) >= MIN_WORDS_IN_PROSE
-
-    @cached_property
-    def separator(self) -> str | None:
-        """The sign between the items of its cells, if they hold lists."""
-        if self.mostly(r"(?s)^\[.*\]$"):
-            return BRACKETS if matches(self.filled, BRACKETED).all() else None
-        return next((sign for sign in "|;," if self._holds_lists_with(sign)), None)
-
-    def _holds_lists_with(self, sign: str) -> bool:
-        cells = self.sample.unique()
-        share = matches(cells, f"[{sign}]").sum() / max(len(cells), 1)
-        if not share:
-            return False
-        items = pc.utf8_trim_whitespace(pc.split_pattern(cells, sign).flatten())
-        # "Lee, Ann" has a comma in every cell, and two items.
-        always_pairs = share == 1 and len(items) <= 2 * len(cells)
-        if len(items.unique()) <= len(cells) and not always_pairs:
-            return True
-        if sign == "|":
-            return bool(share > 0.02)
-        # Commas also stand in names and prose, so they count only under a heading in the plural.
-        plural = singular(self.name) != self.name
-        return bool(share > 0.2 and _mean_words(items) < MAX_WORDS_IN_ITEM and (sign == ";" or plural))
-
-    def share_among(self, other: "Field") -> float:
-        """The share of its values that `other` has too."""
-        values = self.sample.unique()
-        shared = other.filled.filter(pc.is_in(other.filled, values))
-        return len(shared.unique()) / max(len(values), 1)
-
-
-def _mean_words(texts: pa.Array) -> float:
-    return 1 + (pc.mean(pc.count_substring(texts, " ")).as_py() or 0)
-
-
-USUAL_HEADINGS = ("id", "name", "title", "source", "target", "from", "to")
-
-
-@dataclass
 class Sheet:
-    """`options` are the keys that a schema needs in order to read the file."""
+    """A table, perhaps in several files. `options` are the keys that a schema needs in order to read them."""
 
-    path: Path
+    paths: list[Path]
+    stem: str
     fields: list[Field]
     options: dict[str, Any] = field(default_factory=dict)
     semicolons: bool = False
-    # Whether it has further columns, which cannot be read.
-    partial: bool = False
+    # The headings of further columns, which cannot be read.
+    unreadable: list[str] = field(default_factory=list)
+    comments: str = ""
+    notes: list[str] = field(default_factory=list)
 
     @property
-    def stem(self) -> str:
-        return identifier(self.path.name.partition(".")[0]) or "table"
+    def label(self) -> str:
+        return ", ".join(path.name for path in self.paths[:3]) + ", …" * (len(self.paths) > 3)
 
     @property
     def kind(self) -> str:
@@ -161,77 +57,166 @@ class Sheet:
         return singular(self.stem)
 
     @property
-    def has_header(self) -> bool:
-        return isinstance(self.fields[0].column, str)
+    def has_headings(self) -> bool:
+        return not re.fullmatch(r"column\d+", self.fields[0].name)
 
     def named(self, *names: str) -> Field | None:
         """The column that has the earliest of `names`."""
         return next((each for name in names for each in self.fields if each.name == name), None)
 
 
-def read_sheet(path: Path, encoding: str) -> Sheet:
-    if is_parquet(path):
-        table = TypedTable(path, [], str(path))
-        fields = _fields(table, by_name=True)
-        return Sheet(path, fields, partial=len(fields) < len(table.names))
-    if not path.is_file():
-        raise InputError(no_file(path))
-    options: dict[str, Any] = {} if encoding == "utf-8" else {"encoding": encoding}
-    if ".csv" not in path.name.lower() and _is_spaced(_top_rows(path, options)):
-        options["delimiter"] = " "
-    first = _first_row(_top_rows(path, options))
-    if first.first_line > 1:
-        options["skip"] = first.first_line - 1
-    headings = [cell for cell in first.filled if first.filled.count(cell) == 1]
-    fields = _fields(TableFile(path, headings, **options), by_name=True) if headings else []
-    if not (fields and _is_header(first.filled, fields)):
-        options["delimiter"] = first.delimiter
-        fields = _fields(TableFile(path, [1], header=False, **options), by_name=False)
-    return Sheet(path, fields, options, first.delimiter == ";", partial=len(fields) < len(first.filled))
+def read_parquet_sheet(path: Path) -> Sheet:
+    table = TypedTable(path, [], str(path))
+    return _sheet(path, table, table.names)
 
 
-def _top_rows(path: Path, options: dict[str, Any]) -> list[Layout]:
-    """The likeliest reading of each of the top lines, less the comments."""
-    rows: dict[int, Layout] = {}
-    for layout in TableFile(path, **options).possible_layouts():
-        rows.setdefault(layout.first_line, layout)
-    return [row for row in rows.values() if not _is_comment(row)] or list(rows.values())
+def read_sheet(file: Input) -> Sheet:
+    _refuse_other_files(file)
+    with file.open_text() as text:
+        top = [line[:MAX_FIELD_BYTES] for line in islice(lines_of(text), TOP_LINES)]
+    start = next((place for place, line in enumerate(top) if not (COMMENT.match(line) or is_blank(line))), 0)
+    delimiter = _delimiter(top[start:], file)
+    if not (rows := list(top_rows(top, delimiter, start))):
+        raise InputError(f"{file.path} is empty.")
+    first = _first_row(rows)
+    options: dict[str, Any] = {"delimiter": delimiter} | ({"skip": first.skip} if first.skip else {})
+    sheet = _with_header(file, first, options)
+    if sheet is None:
+        table = TableFile(file, [1], header=False, **options)
+        # SNAP and others write the header as the last comment.
+        stated = top[start - 1].lstrip("#% ").rstrip().split(delimiter) if start else []
+        fitting = len(stated) == len(table.names) > 1 and delimiter != " "
+        sheet = _sheet(file.path, table, stated if fitting else table.names, options, by_name=False)
+    sheet.semicolons = delimiter == ";"
+    sheet.comments = "".join(top[:start])
+    if file.encoding != "utf-8":
+        sheet.options["encoding"] = file.encoding
+    if titles := [row for row in rows if row.skip < first.skip]:
+        example = f"{len(titles)}, such as {top[titles[0].skip].strip()!r:.80}"
+        passed = f"Lines of {sheet.label} that were taken for titles: {example}."
+        sheet.notes.append(f"{passed} If they are rows, lower skip.")
+    return sheet
 
 
-def _is_comment(row: Layout) -> bool:
-    return row.cells[0].startswith(("# ", "%")) or row.cells == ["#"]
+def joined_parts(sheets: list[Sheet]) -> list[Sheet]:
+    """Files with the same columns, whose names differ only by a number or a month at the end, are one table."""
+    groups: dict[object, list[Sheet]] = defaultdict(list)
+    for sheet in sheets:
+        columns = frozenset(each.name for each in sheet.fields)
+        groups[PART.sub("", sheet.stem), columns, str(sheet.options)].append(sheet)
+    return [_joined(parts) if len(parts) > 1 else parts[0] for parts in groups.values()]
 
 
-def _is_spaced(rows: list[Layout]) -> bool:
-    """Whether the lines are those of an edge list with spaces between its two or three columns."""
-    return {(len(row.cells), row.cells[0].strip().count(" ")) for row in rows} in ({(1, 1)}, {(1, 2)})
+def _joined(parts: list[Sheet]) -> Sheet:
+    first = parts[0]
+    fields = [
+        replace(own, cells=pa.concat_arrays([(part.named(own.name) or own).cells for part in parts]))
+        for own in first.fields
+    ]
+    paths = [part.paths[0] for part in parts]
+    whole = replace(first, paths=paths, stem=PART.sub("", first.stem) or "table", fields=fields)
+    whole.notes = [note for part in parts for note in part.notes]
+    whole.notes.append(
+        f"{whole.label} were read as parts of one table. If they are not, give each an entry of its own."
+    )
+    return whole
 
 
-def _first_row(rows: list[Layout]) -> Layout:
-    """The first row that is no title: it is as wide as most, and fills over half as many cells as the fullest."""
+def _refuse_other_files(file: Input) -> None:
+    file.refuse_unless_text()
+    for what, start in NO_TABLES.items():
+        if re.match(start, file.head):
+            raise InputError(f"{file.path} is {what}, and neither a table nor of a known format. Export it as CSV.")
+
+
+def _delimiter(lines: list[str], file: Input) -> str:
+    """The one that gives the most rows the same width. A tab is seldom text, so it need part only half of them."""
+    filled = [line for line in lines if not is_blank(line)]
+    fits = {sign: fit(lines, sign) for sign in DELIMITERS}
+    if 2 * fits["\t"][0] >= len(filled) > 0:
+        return "\t"
+    best = max(DELIMITERS, key=fits.__getitem__)
+    if best in ",;" and fits[","] == fits[";"] > (0, 0):
+        # Commas stand in names and numbers, and semicolons between the items of a list, but neither in a header.
+        return max(";,", key=filled[0].count)
+    if fits[best][0]:
+        return best
+    spaced = file.name.suffix != ".csv" and fit(lines, " ")[0] == len(filled) and fit(lines, " ")[1] <= 4
+    return " " if spaced else ","
+
+
+def _first_row(rows: list[Row]) -> Row:
+    """The first row that is no title: it has a cell above most values, and fills over half as many as the fullest."""
     width = max(multimode(len(row.cells) for row in rows))
-    wide = [row for row in rows if len(row.cells) >= width]
-    fullest = max(len(row.filled) for row in wide)
-    return next((row for row in wide if len(row.filled) > fullest / 2), wide[0])
+    usual = [row for row in rows if len(row.cells) == width]
+    # Some programs end each row but the header with a delimiter.
+    needed = width - all(not row.cells[-1].strip() for row in usual)
+    fullest = max(len(row.filled) for row in usual)
+    for row, below in zip(rows, [*rows[1:], None], strict=True):
+        # A title with a comma in it can be as wide as the table, but then an empty line follows it.
+        set_apart = below and below.skip > row.skip + row.height and _are_headings(below) and width <= 3
+        if len(row.cells) >= needed and len(row.filled) > fullest / 2 and (_are_headings(row) or not set_apart):
+            return row
+    return usual[0]
 
 
-def _is_header(cells: list[str], fields: list[Field]) -> bool:
+def _are_headings(row: Row) -> bool:
+    return any(identifier(cell) in USUAL_HEADINGS or identifier(cell).endswith("_id") for cell in row.filled)
+
+
+def _with_header(file: Input, first: Row, options: dict[str, Any]) -> Sheet | None:
+    """The table with its first row as the header, unless that row looks like data."""
+    if not (headings := [cell for cell in first.filled if first.filled.count(cell) == 1]):
+        return None
+    table = TableFile(file, headings, **options)
+    sheet = _sheet(file.path, table, table.names, options)
+    if not _is_header(first, sheet.fields):
+        return None
+    if units := _units(sheet.fields):
+        options = options | {"skip_below_header": next(table.rows()).lines[0].item() - first.skip - first.height}
+        sheet = _sheet(file.path, TableFile(file, headings, **options), table.names, options)
+        hint = "If it is a row of data, delete skip_below_header."
+        sheet.notes.append(f"The row below the header of {sheet.label} was taken for units: {units:.80}. {hint}")
+    # The header itself says which delimiter it has.
+    if sheet.options["delimiter"] != " ":
+        del sheet.options["delimiter"]
+    return sheet
+
+
+def _is_header(row: Row, fields: list[Field]) -> bool:
     """A row of data gives itself away by numbers where others have them, or by values that come again."""
     if all(each.name in USUAL_HEADINGS for each in fields[:2]):
         return True
-    if any(each.numeric and not matches(pa.array([each.column]), NUMBER)[0] for each in fields):
+    first = pa.array(row.filled, pa.string())
+    worded = {each for each in fields if not matches(pa.array([each.column]), f"{NUMBER}|{PLACEHOLDER}")[0]}
+    if any(each.numeric for each in worded) or (_are_headings(row) and len(worded) == len(fields)):
         return True
-    first = pa.array(cells, pa.string())
-    again = len(fields) <= 3 and any(pc.any(pc.is_in(each.filled, first)).as_py() for each in fields)
-    return not (again or matches(first, NUMBER).any())
+    again = sum(pc.any(pc.is_in(each.values, first)).as_py() for each in fields)
+    return not (again > (len(fields) > 3) or matches(first, NUMBER).any())
 
 
-def _fields(table: TableReader, by_name: bool) -> list[Field]:
+def _units(fields: list[Field]) -> str:
+    """The first row, if it has words such as kg above all columns of numbers."""
+    if len(fields[0].cells) < 3:
+        return ""
+    below = [each for each in fields if replace(each, cells=each.cells[1:]).numeric]
+    tops = pa.array([each.cells[0].as_py() for each in below], pa.string())
+    words = ~matches(tops, f"^$|{PLACEHOLDER}")
+    if matches(tops, r"^[-+.]?\d").any() or not words.any():
+        return ""
+    row = [each.cells[0].as_py() for each in fields]
+    telling = words.sum() > 1 or matches(tops, r"^[(\[]|^\S{1,5}$").all() or not all(row)
+    return ", ".join(filter(None, row)) if telling else ""
+
+
+def _sheet(
+    path: Path, table: TableReader, names: list[str], options: dict[str, Any] | None = None, by_name: bool = True
+) -> Sheet:
     """The columns that have a heading of their own, and hold text or lists of it."""
     batches = list(table.rows())
     fields = []
-    for number, name in enumerate(table.names, 1):
-        if name and table.names.count(name) == 1:
+    for number, name in enumerate(names, 1):
+        if name and names.count(name) == 1:
             with suppress(InputError):
                 texts = [table.text(rows, number).cast(pa.large_string()) for rows in batches]
                 cells = pa.chunked_array(texts, pa.large_string()).combine_chunks()
@@ -239,4 +224,9 @@ def _fields(table: TableReader, by_name: bool) -> list[Field]:
                 fields.append(Field(name if by_name else number, identifier(name) or "column", cells, lists))
     if not fields:
         raise InputError(f"{table.label} has no column of text with a heading of its own.")
-    return fields
+    read = {each.column for each in fields}
+    unreadable = [name for name in names if by_name and name and name not in read]
+    named = path.parent if re.fullmatch(r"(Sheet|Tabelle|Feuil|Hoja) ?\d*", path.name) else path
+    return Sheet(
+        [path], identifier(named.name.partition(".")[0]) or "table", fields, dict(options or {}), False, unreadable
+    )

@@ -8,13 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hinsearch.errors import InputError
-from hinsearch.readers.graphs.columns import Columns
+from hinsearch.readers.columns import Columns
 from hinsearch.readers.graphs.labelled import Direction, LabelledGraph
 from hinsearch.readers.graphs.property_graph import PropertyGraph
 from hinsearch.readers.inputs import Input
 from hinsearch.store.batches import Batch
 
 PARTS = ("node.dat", "link.dat", "info.dat")
+TASK_FILE = re.compile(r"(label|meta|url|record)\.dat|.*\.dat\.test")
 # The rows of the tables TYPE MEANING and LINK START END MEANING.
 TYPE_ROW = re.compile(r"^\s*(\d+)[ \t]+([^\d\s].*?)\s*$", re.MULTILINE)
 LINK_ROW = re.compile(r"^\s*(\d+)[ \t]+\d+[ \t]+\d+[ \t]+(\S.*?)\s*$", re.MULTILINE)
@@ -26,13 +27,14 @@ def recognises(file: Input) -> bool:
     return str(file.name) in PARTS
 
 
-def with_companions(files: list[Input]) -> list[Input]:
-    """The files, and the parts beside them that were not given."""
+def with_companions(given: list[Input]) -> list[Input]:
+    """The files, and the parts beside them that were not given. Those of the benchmarks' tasks are passed over."""
+    files = [file for file in given if not TASK_FILE.match(str(file.name))] or given
     if stray := next((file for file in files if not recognises(file)), None):
         raise InputError(f"{stray.path} must be called {', '.join(PARTS[:-1])} or {PARTS[-1]}.")
     if len({file.name for file in files}) < len(files):
         raise InputError("Load one node.dat and one link.dat at a time, as their numbers would mix.")
-    beside = map(Input, sorted(files[0].path.parent.iterdir()))
+    beside = (Input(path, encoding=files[0].encoding) for path in sorted(files[0].path.parent.glob("*")))
     return list({file.name: file for file in (*beside, *files) if recognises(file)}.values())
 
 
@@ -43,15 +45,15 @@ def read(files: list[Input]) -> Iterator[Batch]:
         lacking = "link.dat" if nodes else "node.dat"
         raise InputError(f"Give both node.dat and link.dat. There is no {lacking} beside {files[0].path}.")
     types, relations = _names(info) if info else ({}, {})
-    graph = LabelledGraph(lambda label: Direction.UNLESS_MIRRORED)
+    graph = LabelledGraph()
     listed = PropertyGraph(graph)
     _add_nodes(listed, nodes, types)
     table = Columns(links, width=3)
     for rows in table.rows():
         labels = _link_names(table.ids(rows, 2), relations)
         weights = table.weights(rows, 3 if len(table.headings) > 3 else None)
-        graph.add_edges(table.ids(rows, 0), labels, table.ids(rows, 1), weights)
-    yield from listed.batches({})
+        graph.add_edges(table.ids(rows, 0), labels, table.ids(rows, 1), weights, Direction.UNLESS_MIRRORED)
+    yield from listed.batches()
 
 
 def _add_nodes(graph: PropertyGraph, file: Input, types: Names) -> None:

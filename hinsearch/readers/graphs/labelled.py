@@ -1,7 +1,7 @@
 """Sort a graph whose nodes and edges carry labels into types and relations."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
@@ -30,25 +30,31 @@ class Direction(Enum):
     WITHIN_TYPE = auto()
     # Within a type, unless each edge is also there in reverse.
     UNLESS_MIRRORED = auto()
+    # The format does not say. An undirected list has each edge one way round, or each edge both ways.
+    IF_RECIPROCATED = auto()
 
 
 class EdgeGroup(NamedTuple):
     """The edges of one label between two types. A weight that was not given is NaN."""
 
     label: str
+    direction: Direction
     source_type: str
     target_type: str
     sources: Places
     targets: Places
     weights: NDArray[np.float64]
 
-    def as_relation(self, name: str, direction: Direction) -> tuple[Relation, "EdgeGroup"]:
+    def as_relation(self, name: str) -> tuple[Relation, "EdgeGroup"]:
         """The relation that the edges make, and those of them that it holds."""
         within = self.source_type == self.target_type
         kept = self
-        if within and direction is Direction.UNLESS_MIRRORED and self._is_mirrored():
+        direction = self.direction
+        if within and direction in (Direction.UNLESS_MIRRORED, Direction.IF_RECIPROCATED) and self._is_mirrored():
             direction = Direction.NEVER
             kept = self._only(self.sources <= self.targets)
+        elif direction is Direction.IF_RECIPROCATED and not self._is_reciprocated():
+            direction = Direction.NEVER
         directed = direction is Direction.ALWAYS or (within and direction is not Direction.NEVER)
         return Relation(name, self.source_type, self.target_type, directed, not np.isnan(self.weights).all()), kept
 
@@ -60,6 +66,10 @@ class EdgeGroup(NamedTuple):
 
     def _only(self, kept: slice | NDArray[np.bool_]) -> "EdgeGroup":
         return self._replace(sources=self.sources[kept], targets=self.targets[kept], weights=self.weights[kept])
+
+    def _is_reciprocated(self) -> bool:
+        back = paired(self.targets, self.sources)[self.sources != self.targets]
+        return bool(np.isin(back, paired(self.sources, self.targets)).any())
 
     def _is_mirrored(self) -> bool:
         forth = np.lexsort((self.weights, self.targets, self.sources))
@@ -95,10 +105,7 @@ def untyped(keys: pa.Array) -> Identities:
 class LabelledGraph:
     """Collects nodes and edges in any order. `unlisted` identifies the nodes that only an edge names."""
 
-    def __init__(
-        self, direction: Callable[[str], Direction], unlisted: Callable[[pa.Array], Identities] = untyped
-    ) -> None:
-        self.direction = direction
+    def __init__(self, unlisted: Callable[[pa.Array], Identities] = untyped) -> None:
         self.unlisted = unlisted
         self.declared: dict[str, Relation] = {}
         self._nodes: list[Identities] = []
@@ -108,6 +115,7 @@ class LabelledGraph:
         self._labels: list[pa.Array] = []
         self._targets: list[pa.Array] = []
         self._weights: list[NDArray[np.float64]] = []
+        self._directions: list[Direction] = []
         self._lone: list[pa.Array] = []
 
     def add_nodes(self, nodes: Identities, attributes: Mapping[str, pa.Array]) -> None:
@@ -119,11 +127,17 @@ class LabelledGraph:
         self._lone.append(pc.dictionary_encode(keys))
 
     def add_edges(
-        self, sources: pa.Array, labels: pa.Array, targets: pa.Array, weights: NDArray[np.float64] | None = None
+        self,
+        sources: pa.Array,
+        labels: pa.Array,
+        targets: pa.Array,
+        weights: NDArray[np.float64] | None = None,
+        direction: Direction = Direction.WITHIN_TYPE,
     ) -> None:
         """An edge with an empty label is named after the types that it joins."""
         for kept, texts in ((self._sources, sources), (self._labels, labels), (self._targets, targets)):
             kept.append(pc.dictionary_encode(texts))
+        self._directions.append(direction)
         _limit("relations", len(self._labels[-1].dictionary))
         self._weights.append(np.broadcast_to(np.nan, len(sources)) if weights is None else weights)
 
@@ -139,13 +153,17 @@ class LabelledGraph:
         labels, types = encode(pa.chunked_array([listed.types.take(first_rows), others.types], pa.string()))
         _limit("types", len(labels))
         _refuse_two_types(listed, labels.take(types[rows]))
+        labels, types = yield from _ignoring_case("types", labels, types)
         _refuse_shared_ids(keys, ids, types)
         names = distinct(labels.to_pylist())
         yield from renaming_note("types", labels.to_pylist(), names)
         yield from self._node_batches(names, types[rows])
         for run in _runs(types[lone]):
             yield Nodes(names[types[lone[run[0]]]], pa.table({"id": ids.take(lone[run])}), recurring=True)
-        yield from self._edge_batches(list(self._groups(names, types, sources, targets)), ids)
+        texts, (relations,) = _number(self._labels)
+        _limit("relations", len(texts))
+        texts, relations = yield from _ignoring_case("relations", texts, relations)
+        yield from self._edge_batches(list(self._groups(names, types, texts, relations, sources, targets)), ids)
 
     def _node_batches(self, names: list[str], types: Places) -> Iterator[Batch]:
         headings = list(dict.fromkeys(heading for given in self._attributes for heading in given if heading != "name"))
@@ -162,48 +180,68 @@ class LabelledGraph:
                 filled = [name for name in part.column_names if _holds_a_value(part[name])]
                 yield Nodes(names[own_types[rows[0]]], part.select(list(dict.fromkeys(["id", *filled]))))
 
-    def _groups(self, names: list[str], types: Places, sources: Places, targets: Places) -> Iterator[EdgeGroup]:
-        texts, (labels,) = _number(self._labels)
-        _limit("relations", len(texts))
+    def _groups(
+        self, names: list[str], types: Places, texts: pa.Array, labels: Places, sources: Places, targets: Places
+    ) -> Iterator[EdgeGroup]:
         weights = np.concatenate([np.empty(0), *self._weights])
-        for rows in _runs(labels):
+        sizes = list(map(len, self._sources))
+        undirected = np.array([each is Direction.NEVER for each in self._directions], bool).repeat(sizes)
+        for rows in _runs(2 * labels + undirected):
             label = texts[labels[rows[0]]].as_py()
+            direction = self._directions[np.searchsorted(np.cumsum(sizes), rows[0], "right")]
             starts, ends = sources[rows], targets[rows]
-            if self.direction(label) is Direction.NEVER and label not in self.declared:
+            if direction is Direction.NEVER and label not in self.declared:
                 starts, ends = one_way_round(starts, ends, types)
             for part in _runs(paired(types[starts], types[ends])):
-                start, end = types[starts[part[0]]], types[ends[part[0]]]
-                yield EdgeGroup(label, names[start], names[end], starts[part], ends[part], weights[rows[part]])
+                kinds = names[types[starts[part[0]]]], names[types[ends[part[0]]]]
+                yield EdgeGroup(label, direction, *kinds, starts[part], ends[part], weights[rows[part]])
 
     def _edge_batches(self, groups: list[EdgeGroup], ids: pa.Array) -> Iterator[Batch]:
         _limit("relations", len(groups))
-        # A relation joins one pair of types, so a label that spans several is split.
-        split = [label for label, uses in Counter(group.label for group in groups).items() if label and uses > 1]
-        wishes = [
-            _named_by_ends(source, label, target) if label in ("", *split) else label
-            for label, source, target, *_ in groups
-        ]
+        # A relation joins one pair of types and has one direction, so a label that spans several is split.
+        uses = Counter((group.label, group.source_type, group.target_type) for group in groups)
+        split = [label for label, pairs in Counter(label for label, _, _ in uses).items() if label and pairs > 1]
+        wishes = []
+        for label, direction, source, target, *_ in groups:
+            wish = _named_by_ends(source, label, target) if label in ("", *split) else label
+            if uses[label, source, target] > 1 and direction is not Direction.NEVER:
+                yield f"{wish} has directed and undirected edges. The directed ones became {wish}_directed."
+                wish += "_directed"
+            wishes.append(wish)
         names = distinct(wishes)
         if split:
             yield f"Labels that join several pairs of types became a relation for each pair: {listing(split)}."
         yield from renaming_note("relations", wishes, names)
         for group, name in zip(groups, names, strict=True):
-            relation, kept = group.as_relation(name, self.direction(group.label))
+            relation, kept = group.as_relation(name)
             relation = self._as_declared(relation)
-            synonyms = self._synonyms(relation, group.label)
+            synonyms = _synonyms(relation, group)
             yield Guessed(relation, [each for each in synonyms if each.name == name or each.name not in names])
             yield from kept.batches(relation, ids)
-
-    def _synonyms(self, relation: Relation, label: str) -> Iterator[Relation]:
-        """The relations that the same edges would make in a file with other edges beside them."""
-        turned = replace(relation, source=relation.target, target=relation.source)
-        for each in (relation, turned) if self.direction(label) is Direction.NEVER else (relation,):
-            for name in filter(None, (label, _named_by_ends(each.source, label, each.target))):
-                yield replace(each, name=valid_name(name))
 
     def _as_declared(self, found: Relation) -> Relation:
         declared = self.declared.get(found.name, found)
         return declared if (declared.source, declared.target) == (found.source, found.target) else found
+
+
+def _synonyms(relation: Relation, group: EdgeGroup) -> Iterator[Relation]:
+    """The relations that the same edges would make in a file with other edges beside them."""
+    turned = replace(relation, source=relation.target, target=relation.source)
+    for each in (relation, turned) if group.direction is Direction.NEVER else (relation,):
+        for name in filter(None, (group.label, _named_by_ends(each.source, group.label, each.target))):
+            yield replace(each, name=valid_name(name))
+
+
+def _ignoring_case(what: str, labels: pa.Array, places: Places) -> Generator[str, None, tuple[pa.Array, Places]]:
+    """Labels that differ only in case are one, as they are in paths. Yields a note, and returns those that remain."""
+    _, merged = encode(pa.chunked_array([pc.utf8_lower(labels)]))
+    kept = labels.take(np.unique(merged, return_index=True)[1])
+    if len(kept) == len(labels):
+        return labels, places
+    pairs = zip(labels.to_pylist(), kept.take(merged).to_pylist(), strict=True)
+    changes = [f"{label} is {first}" for label, first in pairs if label != first]
+    yield f"Labels of {what} that differ only in case were taken as one: {listing(changes)}."
+    return kept, merged[places]
 
 
 def _named_by_ends(source: str, label: str, target: str) -> str:
@@ -247,7 +285,7 @@ def _untyped_note(unlisted: Identities) -> Iterator[str]:
 
 
 def _refuse_two_types(listed: Identities, first_types: pa.Array) -> None:
-    if (row := pc.index(pc.equal(listed.types, first_types), False).as_py()) >= 0:
+    if (row := pc.index(pc.equal(pc.utf8_lower(listed.types), pc.utf8_lower(first_types)), False).as_py()) >= 0:
         both = f"{first_types[row].as_py()!r} and {listed.types[row].as_py()!r}"
         raise InputError(f"The id {listed.ids[row].as_py()!r} is listed as both {both}. Give each node its own id.")
 

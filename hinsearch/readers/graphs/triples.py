@@ -1,26 +1,28 @@
-"""Read triples and SIF, with or without a table of nodes."""
+"""Read triples, SIF and Gephi's tables of edges, with or without a table of nodes."""
 
 import re
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from hinsearch.readers.graphs.columns import Columns
+from hinsearch.readers.columns import Columns, headers_of
 from hinsearch.readers.graphs.labelled import Direction, Identities, LabelledGraph
 from hinsearch.readers.graphs.property_graph import PropertyGraph
 from hinsearch.readers.inputs import Input
 from hinsearch.readers.names import UNTYPED
-from hinsearch.readers.tables.base import folded
-from hinsearch.readers.tables.layouts import possible_headers
+from hinsearch.readers.tables.base import RowBatch, matches
+from hinsearch.readers.tables.numbers import floats
 from hinsearch.store.batches import Batch
 
-HEADINGS = (
-    ("head", "source", "subject", "from", "participant_a", "h"),
-    ("relation", "predicate", "metaedge", "interaction", "interaction_type", "type", "label", "r"),
-    ("tail", "target", "object", "to", "participant_b", "t"),
-)
-TYPE_HEADINGS = ("type", "kind", "category")
+HEADS = ("head", "source", "subject", "from", "participant_a", "h")
+RELATIONS = ("relation", "predicate", "metaedge", "interaction", "interaction_type", "type", "label", "r")
+TAILS = ("tail", "target", "object", "to", "participant_b", "t")
+TYPE_HEADINGS = ("type", "kind", "category", "node_type")
+# What Gephi writes in the column Type.
+DIRECTION = r"(?i)^(un)?directed$"
 # Cytoscape's protein-protein, and Hetionet's abbreviations without an arrow, such as GiG.
 UNDIRECTED = re.compile(r"pp|([A-Z]+)[a-z]\1")
 TYPE_PREFIX = r"^(?P<type>[^:]+)::."
@@ -28,23 +30,38 @@ NUMBER = re.compile(r"[-+.,\deE]*\d")
 
 
 def recognises(file: Input) -> bool:
-    return file.name.suffix == ".sif" or bool(_headings(file)) or _look_like_triples(file)
+    return file.name.suffix == ".sif" or states_relations(file) or _look_like_triples(file)
+
+
+def companions(edges: list[Input], others: list[Input]) -> list[Input]:
+    """Tables of nodes go with triples. One that states the nodes' types makes plain tables of edges readable too."""
+    nodes = list(filter(is_node_table, others))
+    plain = [file for file in others if _headings(file, HEADS, TAILS)] if any(map(states_types, nodes)) else []
+    return [*nodes, *plain] if edges or plain else []
 
 
 def is_node_table(file: Input) -> bool:
-    return not _headings(file) and any(
-        "id" in header and not header.isdisjoint(("name", *TYPE_HEADINGS)) for header in _headers(file)
-    )
+    return not _headings(file, HEADS, TAILS) and bool(_headings(file, ["id"], ("name", "label", *TYPE_HEADINGS)))
 
 
-def _headers(file: Input) -> list[set[str]]:
-    return [set(map(folded, cells)) for cells in possible_headers(file.head)]
+def states_relations(file: Input) -> bool:
+    return bool(_headings(file, HEADS, RELATIONS, TAILS))
 
 
-def _headings(file: Input) -> list[str]:
-    """What the file's header calls the head, the relation and the tail, if it has such a header."""
-    for header in _headers(file):
-        found = [[name for name in names if name in header] for names in HEADINGS]
+def states_types(file: Input) -> bool:
+    """In films.csv, a column called type tells kinds of films apart. In a table of all nodes, it holds their types."""
+    of_all_nodes = re.search("node|vert|entit", str(file.name)) or _headings(file, ["label"])
+    return is_node_table(file) and bool(of_all_nodes and _headings(file, ["id"], TYPE_HEADINGS))
+
+
+def states_direction(file: Input) -> bool:
+    return bool(_headings(file, ["source"], ["target"], ["type"]) and re.search(r"(?i)\b(un)?directed\b", file.head))
+
+
+def _headings(file: Input, *parts: tuple[str, ...] | list[str]) -> list[str]:
+    """What the file's header calls each of the parts, if it has them all."""
+    for header in headers_of(file):
+        found = [[name for name in names if name in header] for names in parts]
         if all(found):
             return [names[0] for names in found]
     return []
@@ -52,36 +69,28 @@ def _headings(file: Input) -> list[str]:
 
 def _look_like_triples(file: Input) -> bool:
     """Three columns, where the middle one holds words and repeats itself the most. Most other tables fail this."""
-    lines = file.head.splitlines()
-    # The last line may be cut short.
-    rows = [line.split("\t") for line in lines[: max(len(lines) - 1, 2)] if line.strip()]
-    other_header = any(not header.isdisjoint(("id", "source")) for header in _headers(file))
-    if not rows or other_header or any(len(row) != len(HEADINGS) for row in rows):
+    rows = [line.split("\t") for line in file.head_lines]
+    other_header = any(not header.isdisjoint(("id", "source")) for header in headers_of(file))
+    if not rows or other_header or any(len(row) != 3 for row in rows):
         return False
     heads, labels, tails = map(set, zip(*rows, strict=True))
-    # N-Triples end each line with a full stop, and have literals.
-    if all(tail.endswith(" .") for tail in tails):
-        return False
     weighted = all(map(NUMBER.fullmatch, tails - {rows[0][2]})) and not any(map(NUMBER.fullmatch, heads))
     return not weighted and not any(map(NUMBER.fullmatch, labels)) and len(labels) <= max(len(heads), len(tails))
 
 
 def read(files: list[Input]) -> Iterator[Batch]:
-    graph = LabelledGraph(_direction, _typed_by_prefix)
+    graph = LabelledGraph(_typed_by_prefix)
     single_rows = PropertyGraph(graph)
     for file in files:
         if is_node_table(file):
             yield from _add_nodes(graph, Columns(file, ["id"]))
-        elif headings := _headings(file):
-            table = Columns(file, headings)
-            yield from _add_triples(graph, table, [table.find(heading) or 0 for heading in headings])
+        elif ends := _headings(file, HEADS, RELATIONS, TAILS)[::2] or _headings(file, HEADS[:4], TAILS[:4]):
+            yield from _add_edges(graph, Columns(file, ends), *ends)
         elif file.name.suffix == ".sif":
             graph.mention(pa.array(_add_sif(single_rows, file), pa.string()))
         else:
-            delimiter = None if re.match(r"[^\n]*[\t,;|]", file.head) else " "
-            yield from _add_triples(graph, Columns(file, width=len(HEADINGS), delimiter=delimiter), [0, 1, 2])
-            yield f"{file.path} has no known header, so its columns were read as head, relation and tail."
-    yield from single_rows.batches({})
+            yield from _add_bare_triples(graph, file)
+    yield from single_rows.batches()
 
 
 def _direction(label: str) -> Direction:
@@ -97,22 +106,79 @@ def _add_nodes(graph: LabelledGraph, table: Columns) -> Iterator[str]:
     """Add the nodes, and yield notes on them."""
     identity = table.find("id") or 0
     kind = table.find(*TYPE_HEADINGS)
-    name = table.find("name")
+    name = table.find("name", "label")
     others = {heading: place for place, heading in enumerate(table.headings) if place not in (identity, kind, name)}
     for rows in table.rows():
         ids = table.ids(rows, identity)
         nodes = _typed_by_prefix(ids) if kind is None else Identities(ids, ids, table.ids(rows, kind))
         attributes = {heading: table.attribute(rows, place) for heading, place in others.items()}
         graph.add_nodes(nodes, attributes if name is None else attributes | {"name": rows.cells[name]})
-        yield from table.row_warnings(rows)
+        yield from table.table.warnings(rows)
 
 
-def _add_triples(graph: LabelledGraph, table: Columns, places: list[int]) -> Iterator[str]:
-    """Add the edges, and yield notes on them."""
+def _add_edges(graph: LabelledGraph, table: Columns, head: str, tail: str) -> Iterator[str]:
+    """Add the edges of a table with a header, and yield notes on them."""
+    source, target, weight = table.find(head) or 0, table.find(tail) or 0, table.find("weight")
+    stated = table.find("type") if states_direction(table.file) else None
+    label = table.find(*(heading for heading in (*RELATIONS, "kind") if stated is None or heading != "type"))
+    # In writes.csv, the file's name is that of the relation.
+    unlabelled = re.sub(r"^(edge|link)s?(_?list)?\W*\d*$", "", table.file.name.stem)
     for rows in table.rows():
-        heads, labels, tails = (table.ids(rows, place) for place in places)
-        graph.add_edges(heads, labels, tails, table.weights(rows, table.find("weight")))
-        yield from table.row_warnings(rows)
+        labels = pa.repeat(unlabelled, len(rows.cells))
+        if label is not None:
+            given = table.table.ids(rows, label + 1, optional=stated is not None)
+            labels = pc.if_else(pc.equal(given, ""), labels, given)
+        ends = table.ids(rows, source), table.ids(rows, target)
+        undirected = _undirected(labels) if stated is None else _stated_undirected(table, rows, stated)
+        _add(graph, ends[0], labels, ends[1], table.weights(rows, weight), undirected)
+        yield from table.table.warnings(rows)
+    yield from table.unread_note([source, target, weight, stated, label])
+
+
+def _stated_undirected(table: Columns, rows: RowBatch, place: int) -> NDArray[np.bool_]:
+    cause = "the Type {} is neither Directed nor Undirected."
+    table.table.refuse(rows, place + 1, ~matches(rows.cells[place], DIRECTION), cause)
+    return matches(rows.cells[place], "^[uU]")
+
+
+def _undirected(labels: pa.Array) -> NDArray[np.bool_]:
+    encoded = pc.dictionary_encode(labels)
+    flags = [_direction(label) is Direction.NEVER for label in encoded.dictionary.to_pylist()]
+    return np.array(flags, bool)[encoded.indices.to_numpy()]
+
+
+def _add(
+    graph: LabelledGraph,
+    heads: pa.Array,
+    labels: pa.Array,
+    tails: pa.Array,
+    weights: NDArray[np.float64] | None,
+    undirected: NDArray[np.bool_],
+) -> None:
+    for direction, rows in ((Direction.WITHIN_TYPE, ~undirected), (Direction.NEVER, undirected)):
+        if rows.any():
+            own = None if weights is None else weights[rows]
+            graph.add_edges(heads.filter(rows), labels.filter(rows), tails.filter(rows), own, direction)
+
+
+def _add_bare_triples(graph: LabelledGraph, file: Input) -> Iterator[str]:
+    """Add the edges of a table without a header, and yield notes on them."""
+    table = Columns(file, width=3, delimiter=None if re.match(r"[^\n]*[\t,;|]", file.head) else " ")
+    first = None
+    for rows in table.rows():
+        if first is None:
+            first = int(len(table.headings) > 3 and _numbers_the_rows(rows.cells[0]))
+        heads, labels, tails = (table.ids(rows, first + place) for place in range(3))
+        _add(graph, heads, labels, tails, None, _undirected(labels))
+        yield from table.table.warnings(rows)
+    columns = "its columns" if not first else "its first column was taken for row numbers, and the next three"
+    yield f"{file.path} has no known header, so {columns} were read as head, relation and tail."
+    yield from table.unread_note(range((first or 0) + 3))
+
+
+def _numbers_the_rows(cells: pa.Array) -> bool:
+    """A frame's index rises from row to row, also where rows were left out."""
+    return bool(matches(cells, r"^\d+$").all() and (np.diff(floats(cells)) > 0).all())
 
 
 def _add_sif(graph: PropertyGraph, file: Input) -> list[str]:
@@ -128,5 +194,5 @@ def _add_sif(graph: PropertyGraph, file: Input) -> list[str]:
                     raise stream.error(number, f"the label {label!r} needs a node after it.")
                 case [source, label, *targets]:
                     for target in targets:
-                        graph.add_edge(source, label, target)
+                        graph.add_edge(source, label, target, _direction(label))
     return lone

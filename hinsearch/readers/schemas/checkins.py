@@ -1,4 +1,4 @@
-"""Turn coordinates and times into the ids of places, and of places at a time."""
+"""Read coordinates and times, and turn them into the ids of places, and of places at a time."""
 
 import re
 from contextlib import suppress
@@ -83,6 +83,16 @@ def _seconds(texts: pa.Array, time_format: str | None) -> NDArray[np.float64]:
     distinct = pc.dictionary_encode(texts)
     seconds = pa.array([_parse(text, time_format) for text in distinct.dictionary.to_pylist()], pa.float64())
     return seconds.take(distinct.indices).to_numpy(zero_copy_only=False)
+
+
+def iso_dates(texts: pa.Array, date_format: str) -> pa.Array:
+    """A column in ISO form, if all its values are dates in `date_format`. Any other column stays as it is."""
+    distinct = pc.dictionary_encode(texts)
+    try:
+        dates = [text and str(datetime.strptime(text, date_format)) for text in distinct.dictionary.to_pylist()]
+    except (ValueError, re.error):
+        return texts
+    return pa.array([date.removesuffix(" 00:00:00") for date in dates], pa.string()).take(distinct.indices)
 
 
 def _parse(text: str, time_format: str | None) -> float | None:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hinsearch.errors import InputError
+from hinsearch.readers.inputs import input_at
 from hinsearch.readers.tables.base import Column, RowBatch, TableReader
 from hinsearch.readers.tables.text import TableFile
 from hinsearch.readers.tables.typed import TypedTable, is_parquet
 from hinsearch.support.files import Frame
 
-__all__ = ["Column", "RowBatch", "Table", "TableFile", "TableReader", "TypedTable", "is_parquet", "table_of"]
-Table = TableReader
+__all__ = ["Column", "RowBatch", "TableFile", "TableReader", "TypedTable", "is_parquet", "table_of"]
 
 
 def table_of(source: object, columns: Sequence[str], what: str) -> TableReader:
@@ -21,4 +21,4 @@ def table_of(source: object, columns: Sequence[str], what: str) -> TableReader:
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Give {what} as a file or a frame, with the columns {', '.join(columns)}.")
     path = Path(source)
-    return TypedTable(path, columns, str(path)) if is_parquet(path) else TableFile(path, columns)
+    return TypedTable(path, columns, str(path)) if is_parquet(path) else TableFile(input_at(path), columns)

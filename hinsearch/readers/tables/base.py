@@ -20,6 +20,22 @@ BRACKETS = "[]"
 ITEM = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[-+]?\d[-+.\de]*|None|null|nan"""
 BRACKETED = rf"^(\[\s*((?:{ITEM})([,\s]+(?:{ITEM}))*)?\s*\])?$"
 _ITEMS = re.compile(ITEM)
+# As a schema's `split`, it says that the cells hold names such as "Marsh, C., Vance, B.".
+PERSONS = "persons"
+INITIALS_OR_SUFFIX = re.compile(r"(?:[^\W\d_a-z]{1,2}\.[- ]*|[A-Z][a-z]?\.[- ]*)+[^\W\d_a-z]?|[A-Z]{1,3}|[JS]r\.?")
+
+
+def split_persons(cell: str) -> list[str]:
+    """The names in a list. Without semicolons, a comma parts two names unless initials or a "Jr." follow it."""
+    if ";" in cell:
+        return [name.strip() for name in cell.split(";")]
+    names: list[str] = []
+    for part in map(str.strip, cell.split(",")):
+        if names and len(part) < 20 and INITIALS_OR_SUFFIX.fullmatch(part):
+            names[-1] += f", {part}"
+        else:
+            names.append(part)
+    return names
 
 
 def items_of(cell: str) -> list[str]:
@@ -42,13 +58,14 @@ Column = str | int
 
 
 class RowBatch(NamedTuple):
-    """A batch of a table's rows. `numbers` counts them from the table's first, so that an error can find the line."""
+    """A batch of a table's rows. `numbers` counts them from 0, and `lines` says where each stands in its file."""
 
     cells: pa.RecordBatch
     numbers: NDArray[np.intp]
+    lines: NDArray[np.intp]
 
     def only(self, places: NDArray[np.intp]) -> "RowBatch":
-        return RowBatch(self.cells.take(places), self.numbers[places])
+        return RowBatch(self.cells.take(places), self.numbers[places], self.lines[places])
 
 
 class Record(NamedTuple):
@@ -90,12 +107,23 @@ class TableReader(ABC):
         """The rows that are not blank."""
 
     @abstractmethod
-    def records(self, *optional: Column) -> Iterator[Record]:
-        """A small table's rows, with the required columns and those of the `optional` ones that it has."""
+    def origin(self, line: int) -> str:
+        """Where a row stands, such as "FILE, line N"."""
 
-    @abstractmethod
-    def error(self, row: int, cause: str) -> InputError:
-        """An error about one of the rows, which says where it stands."""
+    def error(self, line: int, cause: str) -> InputError:
+        return InputError(f"{self.origin(line)}: {cause}")
+
+    def warnings(self, rows: RowBatch, *id_columns: Column | None) -> Iterator[str]:
+        """Notes on rows that load, but perhaps not as they were meant."""
+        return iter(())
+
+    def records(self, *optional: Column) -> Iterator[Record]:
+        """The rows one by one, with the required columns and those of the `optional` ones that the table has."""
+        columns = [column for column in (*self.required, *optional) if self.place(column) is not None]
+        for rows in self.rows():
+            cells = [self.ids(rows, column, optional=True).to_pylist() for column in columns]
+            for line, *values in zip(rows.lines.tolist(), *cells, strict=True):
+                yield Record(dict(zip(columns, values, strict=True)), self.origin(line))
 
     @property
     def may_have_decimal_commas(self) -> bool:
@@ -106,9 +134,6 @@ class TableReader(ABC):
         if len(places) > 1:
             raise InputError(f"{self.label} has two columns called {column!r}. Rename one.")
         return places[0] if places else None
-
-    def _present(self, optional: Sequence[Column]) -> dict[Column, int]:
-        return {column: place for column in (*self.required, *optional) if (place := self.place(column)) is not None}
 
     def text(self, rows: RowBatch, column: Column) -> pa.Array:
         """A column as text, with "" where a cell is empty."""
@@ -122,13 +147,15 @@ class TableReader(ABC):
         if separator == BRACKETS:
             self.refuse(rows, column, ~matches(texts, BRACKETED), "{} is no list of texts or numbers, like ['a', 'b'].")
             return pa.array(map(items_of, texts.to_pylist()), pa.list_(pa.string()))
+        if separator == PERSONS:
+            return pa.array(map(split_persons, texts.to_pylist()), pa.list_(pa.string()))
         parts = pc.split_pattern(texts, separator)
         return pa.ListArray.from_arrays(parts.offsets, pc.utf8_trim_whitespace(parts.values))
 
     def ids(self, rows: RowBatch, column: Column, optional: bool = False) -> pa.Array:
         ids = self.text(rows, column)
         if not optional and (empty := pc.index(ids, "").as_py()) >= 0:
-            raise self.error(rows.numbers[empty], f"column {column!r} is empty. Give it an id, or delete the row.")
+            raise self.error(rows.lines[empty], f"column {column!r} is empty. Give it an id, or delete the row.")
         return ids
 
     def refuse(self, rows: RowBatch, column: Column, bad: NDArray[np.bool_], cause: str) -> None:
@@ -136,7 +163,7 @@ class TableReader(ABC):
         if bad.any():
             row = int(bad.argmax())
             cell = self.text(rows, column)[row].as_py()
-            raise self.error(rows.numbers[row], cause.replace("{}", repr(cell[:80]), 1))
+            raise self.error(rows.lines[row], cause.replace("{}", repr(cell[:80]), 1))
 
 
 def places_of(column: Column, names: Sequence[str]) -> list[int]:

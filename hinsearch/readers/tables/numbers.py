@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hinsearch.readers.tables.base import Column, RowBatch, TableReader, lengths, matches
+from hinsearch.readers.tables.text import TableFile
 from hinsearch.store.batches import A_WEIGHT, bad_weights
 
 # For each decimal sign, the signs that may then part thousands.
@@ -39,12 +40,14 @@ class NumberColumn:
         self.table.refuse(rows, self.column, bad_weights(weights), f"the weight {{}} is not {A_WEIGHT}.")
         return weights
 
-    def attribute(self, rows: RowBatch) -> pa.Array:
-        """The column as it is, except that a column of nothing but numbers with decimal commas gets points."""
+    def attribute(self, rows: RowBatch, empty: NDArray[np.bool_] | bool = False) -> pa.Array:
+        """The column as it is, unless it holds only numbers of a known decimal sign, apart from the `empty` rows."""
         texts = self.table.text(rows, self.column)
-        if not self.table.may_have_decimal_commas or not (self.sign == "," or matches(texts, ",").any()):
+        stated = self.table.decimal if isinstance(self.table, TableFile) else None
+        sign = "," if self.table.may_have_decimal_commas else stated
+        if not sign or not (self.sign == "," or matches(texts, ",").any()):
             return texts
-        return self.plain(rows) if (matches(texts, WRITTEN_WITH[","]) | (lengths(texts) == 0)).all() else texts
+        return self.plain(rows) if (matches(texts, WRITTEN_WITH[sign]) | (lengths(texts) == 0) | empty).all() else texts
 
     def plain(self, rows: RowBatch) -> pa.Array:
         """The numbers with a decimal point and without groups. What is no number stays as it is."""

@@ -15,7 +15,6 @@ from hinsearch.readers.tables.base import (
     FIELD_TOO_LONG,
     MAX_FIELD_BYTES,
     Column,
-    Record,
     RowBatch,
     Size,
     TableReader,
@@ -68,28 +67,21 @@ class TypedTable(TableReader):
             for batch in self._source.batches():
                 valid = [column.is_valid().to_numpy(zero_copy_only=False) for column in batch.columns]
                 filled = np.flatnonzero(np.logical_or.reduce(valid))
-                yield RowBatch(batch if len(filled) == len(batch) else batch.take(filled), filled + first)
+                yield RowBatch(
+                    batch if len(filled) == len(batch) else batch.take(filled), filled + first, filled + first + 1
+                )
                 first += len(batch)
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"Cannot read {self.label}: {error}") from error
 
-    def records(self, *optional: Column) -> Iterator[Record]:
-        columns = self._present(optional)
-        for rows in self.rows():
-            if listed := [column for column, place in columns.items() if _is_list(rows.cells[place])]:
-                raise InputError(f"{self.label}: column {listed[0]!r} holds lists. Give a row for each item.")
-            cells = [self.ids(rows, column, optional=True).to_pylist() for column in columns]
-            for number, *values in zip(rows.numbers.tolist(), *cells, strict=True):
-                yield Record(dict(zip(columns, values, strict=True)), f"{self.label}, row {number + 1}")
-
-    def error(self, row: int, cause: str) -> InputError:
-        return InputError(f"{self.label}, row {row + 1}: {cause}")
+    def origin(self, line: int) -> str:
+        return f"{self.label}, row {line}"
 
     def text(self, rows: RowBatch, column: Column) -> pa.Array:
         cells = rows.cells[self.place(column)]
         texts = pc.binary_join(self.lists(rows, column), "|") if _is_list(cells) else self._as_text(cells, column)
         if (too_long := lengths(texts) > MAX_FIELD_BYTES).any():
-            raise self.error(rows.numbers[too_long.argmax()], FIELD_TOO_LONG)
+            raise self.error(rows.lines[too_long.argmax()], FIELD_TOO_LONG)
         return texts
 
     def lists(self, rows: RowBatch, column: Column, separator: str | None = None) -> pa.ListArray:
@@ -102,7 +94,9 @@ class TypedTable(TableReader):
     def ids(self, rows: RowBatch, column: Column, optional: bool = False) -> pa.Array:
         cells = rows.cells[self.place(column)]
         if _is_list(cells):
-            raise InputError(f"{self.label}: column {column!r} holds lists. Give it as column = {column!r}.")
+            raise InputError(
+                f"{self.label}: column {column!r} holds lists. Give a row for each item, or name it as a column."
+            )
         if pa.types.is_floating(cells.type):
             values = cells.to_numpy(zero_copy_only=False)
             cause = "the id {} is a float, which has lost digits. Read the column as text or as nullable integers."

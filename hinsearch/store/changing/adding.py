@@ -60,6 +60,12 @@ class _Addition:
                 self._create_type(kind, nodes)
         for relation, edges in contents.edges.items():
             if stored := self._schema.relations.get(as_stored(relation.name, self._schema.relations)):
+                # A relation without weights has no use for the counts of words or check-ins.
+                if relation.name in contents.counted and not stored.weighted:
+                    self._extend_relation(
+                        stored, stored_edges(relation, edges._replace(weights=None), stored, self._keys)
+                    )
+                    continue
                 self._extend_relation(stored, stored_edges(relation, edges, stored, self._keys))
             else:
                 self._create_relation(relation, edges)
