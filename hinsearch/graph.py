@@ -25,15 +25,16 @@ from hinsearch.nodes.profile import Profile
 from hinsearch.nodes.resolve import NodeName
 from hinsearch.results import Node, Table
 from hinsearch.search import similar
+from hinsearch.search.askers import Links, Nodes, Question
 from hinsearch.search.explain import explain
 from hinsearch.search.explain.explain import Explanation
-from hinsearch.search.filters import Nodes, Restrictions, Texts
+from hinsearch.search.filters import Restrictions, Texts
 from hinsearch.search.guided import train
 from hinsearch.search.guided.guide import Examples
 from hinsearch.search.guided.train import LabelledQuery, TaughtPath
 from hinsearch.search.join import join
 from hinsearch.search.join.job import Workers
-from hinsearch.search.join.join import PairFile, PairTable
+from hinsearch.search.join.join import Destination, PairFile, PairTable
 from hinsearch.search.plans import (
     Paths,
     Scoring,
@@ -225,15 +226,20 @@ class Graph:
     @retry_on_change
     def similar(
         self,
-        node: NodeName,
+        node: Nodes = None,
         path: Paths = None,
         *,
+        type: str | None = None,
+        text: str | None = None,
+        linked_to: Links = None,
         weight: Weights = None,
         to: str | None = None,
         measure: str | None = None,
         k: int = defaults.K,
         where: Texts = None,
         exclude: Nodes = None,
+        exclude_path: Texts = None,
+        having: Texts = None,
         like: Nodes = None,
         unlike: Nodes = None,
         predictor: FilePath | None = None,
@@ -241,10 +247,15 @@ class Graph:
         why: bool = False,
         tolerance: float = defaults.TOLERANCE,
     ) -> Ranking:
-        """The `k` nodes most like `node`, which is a name or `type:id`.
+        """The `k` nodes most like a node, a set of nodes, or a node that is not in the store.
 
         Parameters
         ----------
+        node
+            A name or `type:id`, or a list of them. With a list, a score is the mean of the members' scores.
+        type, text, linked_to
+            Describe a node that is not in the store, by its words and its links. A link is a node or `RELATION=NODE`,
+            and a dict gives each its weight. Nothing is written.
         path, weight
             A metapath, a list to mix equally or by `weight`, or a dict of weights. By default the candidate paths.
         to
@@ -253,6 +264,8 @@ class Graph:
             By default `pathsim` where the path allows it, otherwise `hetesim`.
         where, exclude
             Conditions that the results must meet, such as `year>=2015`, and nodes to leave out.
+        exclude_path, having
+            Leave out what the query reaches along a path, and keep only results from which a path leads somewhere.
         like, unlike
             Examples of wanted and unwanted results. They weigh the candidate paths, which `path` limits.
         predictor
@@ -281,14 +294,19 @@ class Graph:
         """
         scoring = Scoring(weighted_paths(path, weight), to, measure, max_steps, tolerance)
         examples = Examples.of(like, unlike, predictor, path, weight)
-        return similar.similar(self._network(), node, scoring, examples, Restrictions(where, exclude), k, why)
+        question = Question(node, type, text, linked_to)
+        restrictions = Restrictions(where, exclude, exclude_path, having)
+        return similar.similar(self._network(), question, scoring, examples, restrictions, k, why)
 
     @retry_on_change
     def explain(
         self,
-        a: NodeName,
-        b: NodeName,
+        a: Nodes = None,
+        b: NodeName | None = None,
         *,
+        type: str | None = None,
+        text: str | None = None,
+        linked_to: Links = None,
         path: str | Sequence[str] | None = None,
         measure: str | None = None,
         k: int = defaults.INSTANCES,
@@ -298,6 +316,8 @@ class Graph:
 
         Parameters
         ----------
+        a, type, text, linked_to
+            Any query that `similar` takes. For a node that is not in the store, give only `b`.
         path
             The metapaths to look at. By default all of up to `max_steps` steps.
         measure
@@ -319,7 +339,7 @@ class Graph:
         'APVPA via SIGMOD Conference; SIGMOD Record; VLDB'
         """
         scoring = Scoring(weighted_paths(path_texts(path)), None, measure, max_steps)
-        return explain.explain(self._network(), a, b, scoring, k)
+        return explain.explain(self._network(), Question(a, type, text, linked_to), b, scoring, k)
 
     def train(
         self,
@@ -367,6 +387,11 @@ class Graph:
         type: str | None = None,
         to: str | None = None,
         where: Texts = None,
+        exclude: Nodes = None,
+        exclude_path: Texts = None,
+        having: Texts = None,
+        names: bool = False,
+        why: bool = False,
         max_steps: int = defaults.MAX_STEPS,
         tolerance: float = defaults.TOLERANCE,
         output: FilePath | None = None,
@@ -379,6 +404,8 @@ class Graph:
         ----------
         nodes
             The sources. By default all nodes of the path's first type or, without a path, of `type`.
+        names, why
+            Add the columns `source_name` and `target_name`, and `why`. Reasons take some milliseconds each.
         output
             A .tsv, .csv or .parquet file to stream to. The same call resumes an interrupted one.
         threads, scheduler
@@ -401,7 +428,9 @@ class Graph:
         """
         scoring = Scoring(weighted_paths(path, weight), to, measure, max_steps, tolerance)
         workers = Workers(threads, scheduler)
-        return join.join(self._network(), nodes, type, scoring, Restrictions(where), k, output, workers)
+        restrictions = Restrictions(where, exclude, exclude_path, having)
+        destination = Destination(output, names, why)
+        return join.join(self._network(), nodes, type, scoring, restrictions, k, destination, workers)
 
     def add(
         self,

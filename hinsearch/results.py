@@ -88,6 +88,8 @@ class Node(NamedTuple):
         return f"{self.type}:{self.id}"
 
     def __str__(self) -> str:
+        if not self.id:
+            return self.name
         return self.key if self.name == self.id else f"{self.name} ({self.key})"
 
 

@@ -7,7 +7,10 @@ import numpy as np
 
 
 class Oracle:
-    """A node is (type, id). A step is (relation, forward, least year at its end or None)."""
+    """A node is (type, id). A step is (relation, forward, least year at its end or None).
+
+    A step may also be its edges: a dict of weights by pair of nodes.
+    """
 
     def __init__(self, relations, nodes):
         self.years = {(kind, row[0]): row[1] for kind, rows in nodes.items() for row in rows[1:]}
@@ -26,17 +29,39 @@ class Oracle:
 
     def step_edges(self, steps):
         """For each step, the weight of each edge that it may take."""
-        least_years = [None, *(year for _, _, year in steps)]
+        least_years = [None, *(None if isinstance(step, dict) else step[2] for step in steps)]
 
         def passes(node, least):
             return least is None or (self.years[node] != "" and self.years[node] >= least)
 
         result = []
-        for place, (name, forward, _) in enumerate(steps):
-            edges = {pair if forward else pair[::-1]: weight for pair, weight in self.edges[name].items()}
+        for place, step in enumerate(steps):
+            edges = step if isinstance(step, dict) else self.one_way(*step[:2])
             start, end = least_years[place : place + 2]
             result.append({(a, b): w for (a, b), w in edges.items() if passes(a, start) and passes(b, end)})
         return result
+
+    def one_way(self, name, forward):
+        return {pair if forward else pair[::-1]: weight for pair, weight in self.edges[name].items()}
+
+    def tfidf(self, steps, x):
+        edges, middle = self.step_edges(steps), math.ceil(len(steps) / 2)
+        if len(steps) % 2 and middle > 1 and self.types(steps[middle - 1])[1] == self.types(steps[middle - 2])[0]:
+            middle -= 1
+        back = [{pair[::-1]: weight for pair, weight in each.items()} for each in edges[middle:][::-1]]
+        there = {y: counts for y in self.nodes(self.types(steps[-1])[1]) if (counts := totals(all_paths(back, y)))}
+
+        def weighted(counts):
+            holders = {node: max(1, sum(node in others for others in there.values())) for node in counts}
+            return {node: math.log(1 + n) * math.log((1 + len(there)) / holders[node]) for node, n in counts.items()}
+
+        here = weighted(totals(all_paths(edges[:middle], x)))
+        return {y: cosine(here, weighted(counts)) for y, counts in there.items() if here.keys() & counts.keys()}
+
+    def types(self, step):
+        if isinstance(step, dict):
+            return tuple(node[0] for node in next(iter(step)))
+        return self.ends[step[0]][:: 1 if step[1] else -1]
 
     def count(self, steps, x):
         return totals(all_paths(self.step_edges(steps), x))
@@ -103,6 +128,11 @@ def totals(paths):
     for end, weight in paths:
         sums[end] += weight
     return dict(sums)
+
+
+def cosine(one, other):
+    dot = sum(value * other.get(key, 0) for key, value in one.items())
+    return dot / math.hypot(*one.values()) / math.hypot(*other.values())
 
 
 def as_chances(edges):

@@ -69,7 +69,7 @@ def test_a_wide_schema_mixes_the_paths_that_most_nodes_have(build):
 def test_info_and_paths(cli, sample):
     info = json.loads(cli("info", sample, "--json").stdout)
     assert (info["types"]["paper"]["nodes"], info["relations"]["published_in"]["edges"]) == (2616, 2512)
-    assert "venues of its papers" in cli("paths", sample, "author", "venue").stdout
+    assert "the venues of this author's papers" in cli("paths", sample, "author", "venue").stdout
 
 
 @pytest.mark.parametrize("text", ["widom", "Widon", "widom jenifer", "jennifer wi", "idom", "JENNIFER WIDOM"])

@@ -67,7 +67,8 @@ def test_json_and_text(build, cli, tmp_path):
     assert found["source"] == {"type": "author", "id": "a", "name": "a"}
     assert [part["path"] for part in found["paths"]] == ["APA", "APVPA", "APAPA"]
     nodes = [{"type": kind, "id": n, "name": n} for kind, n in [("author", "a"), ("paper", "p1"), ("author", "b")]]
-    assert found["paths"][0]["instances"] == [{"nodes": nodes, "relations": ["writes", "writes"], "share": 1.0}]
+    instance = {"nodes": nodes, "relations": ["writes", "writes"], "share": 1.0, "confidences": [1.0, 1.0]}
+    assert found["paths"][0]["instances"] == [instance]
     assert [(node["id"], node["share"]) for node in found["paths"][1]["through"]] == [("v", 0.5), ("w", 0.5)]
     assert "a → p2 → w → p3 → b" in cli("explain", tmp_path / "graph.hin", "a", "b").stdout
     assert "APA,pathsim,0.5,1,1.0,a → p1 → b" in cli("explain", tmp_path / "graph.hin", "a", "b", "--csv").stdout

@@ -12,6 +12,7 @@ import pytest
 
 import hinsearch
 from hinsearch import InputError, QueryError
+from hinsearch.engine.query import Source
 from hinsearch.measures.base import Settings
 from hinsearch.model.metapath import enumerate_paths
 from hinsearch.search.guided import trainer as training
@@ -67,14 +68,14 @@ def test_scores_are_the_exact_weighted_sum(build, brief_training, seed, predicto
 
 def test_the_normalised_path_count(build):
     network = build(ISLANDS)._network()
-    survey = Survey(network, [route(network, parsed(network, "APV"), None, Settings())], 1, Settings())
+    survey = Survey(network, [route(network, parsed(network, "APV"), None, Settings())], Source([1]), Settings())
     # b has two instances, both to v, which four instances reach.
     assert survey.standing(np.array([0, 1]), "paper").counts.tolist() == [[pytest.approx(2 * 2 / (2 + 4)), 0]]
 
 
 def test_the_order_of_ties_does_not_push_an_example_off_the_page(build):
     network = build({"writes author paper": [(author, "p") for author in range(80)] + [(80, "q")]})._network()
-    survey = Survey(network, [route(network, parsed(network, "APA"), None, Settings())], 0, Settings())
+    survey = Survey(network, [route(network, parsed(network, "APA"), None, Settings())], Source([0]), Settings())
     assert survey.standing(np.array([1, 30, 79, 80]), "ranks").ranks.tolist() == [[1, 10, 10, 51]]
 
 
@@ -100,7 +101,7 @@ def test_tracing_finds_just_the_paths_that_join(build):
         path for path in every if route(network, path, "count", Settings()).scorer.scores(0).at(np.array([1]))[0]
     }
     assert joining
-    assert set(trace(network, "author", 0, "paper", [1], 3)) == joining
+    assert set(trace(network, "author", Source([0]), "paper", [1], 3)) == joining
 
 
 @pytest.mark.parametrize("path", ["APA", "APVPA", "APTPA"])

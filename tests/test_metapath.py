@@ -105,6 +105,7 @@ def test_conditions(condition, passing, failing):
 def test_meanings_in_words():
     assert in_words(parse_path("APVPA", PLAIN)).startswith("authors that share venues, through their papers")
     assert in_words(parse_path("APAPA", PLAIN)).startswith("authors linked to the same authors, through their papers")
-    assert in_words(parse_path("AP[year>2000]V", PLAIN)).startswith("venues of its papers with year>2000")
+    assert in_words(parse_path("AP[year>2000]V", PLAIN)).startswith("the venues of this author's papers with year>2000")
+    assert in_words(parse_path("APAPV", PLAIN)).startswith("the venues of papers that share authors with this author's")
     meanings = [in_words(path) for path in enumerate_paths(AWKWARD, "paper", "paper", 3)]
     assert len(set(meanings)) == len(meanings)

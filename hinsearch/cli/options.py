@@ -59,10 +59,8 @@ scoring = together(
     click.option(
         "--measure",
         metavar="NAME",
-        help="pathsim, hetesim, pcrw, simrank, ppr, count, or a plugin.  [default: pathsim if it can, else hetesim]",
+        help="pathsim, hetesim, pcrw, simrank, ppr, count, tfidf, or a plugin.  [default: chosen by the path]",
     ),
-    top_k(),
-    click.option("--where", multiple=True, metavar="CONDITION", help="Keep only results that meet it: 'year>=2015'."),
     max_steps,
     click.option(
         "--tolerance",
@@ -71,4 +69,20 @@ scoring = together(
         show_default=True,
         help="Error allowed in simrank and ppr.",
     ),
+)
+# Which results come, and with what.
+results = together(
+    top_k(),
+    click.option("--where", multiple=True, metavar="CONDITION", help="Keep only results that meet it: 'year>=2015'."),
+    click.option("--having", multiple=True, metavar="PATH", help="Keep only results from which it leads somewhere."),
+    click.option("--exclude", multiple=True, metavar="NODE", help="Leave this node out of the results."),
+    click.option("--exclude-path", multiple=True, metavar="PATH", help="Leave out what the query reaches along it."),
+    click.option("--why", is_flag=True, help="Name the paths and nodes behind each result."),
+)
+# Who asks.
+question = together(
+    click.argument("nodes", metavar="[NODE]...", nargs=-1),
+    click.option("--type", metavar="TYPE", help="The type of the query, where no path gives it."),
+    click.option("--text", help="The words of a node that is not in the store."),
+    click.option("--linked-to", multiple=True, metavar="[RELATION=]NODE", help="A link of such a node."),
 )

@@ -1,7 +1,7 @@
 """The commands `similar`, `explain`, `train` and `join`."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 import click
@@ -20,25 +20,25 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.store
-@click.argument("node")
+@options.question
 @options.scoring
-@click.option("--exclude", multiple=True, metavar="NODE", help="Leave this node out of the results.")
+@options.results
 @click.option("--like", multiple=True, metavar="NODE", help="A wanted result. Examples choose the paths' weights.")
 @click.option("--unlike", multiple=True, metavar="NODE", help="An unwanted result.")
 @click.option("--predictor", metavar="NAME|FILE", help="ranks, paper, or a file from `train`.  [default: ranks]")
-@click.option("--why", is_flag=True, help="Name the paths and nodes behind each result.")
 @options.memory
 @options.output
-def similar(store: str, node: str, memory: str | None, output: str | None, **choices: Any) -> None:
-    """Rank the nodes most like NODE, which is a name or type:id.
+def similar(store: str, nodes: Sequence[str], memory: str | None, output: str | None, **choices: Any) -> None:
+    """Rank the nodes most like NODE, which is a name or type:id. Several nodes are one query.
 
     \b
         hinsearch similar dblp.hin "Christos Faloutsos" --path APVPA
         hinsearch similar dblp.hin "Christos Faloutsos" --like "Jiawei Han" --why
         hinsearch similar dblp.hin author:68855 --to venue --measure hetesim
+        hinsearch similar dblp.hin --type paper --text "Learned cardinality estimation" --to author
     """
     with opened(store, memory) as graph:
-        ranking = graph.similar(node, **choices)
+        ranking = graph.similar(nodes, **choices)
     if output != "json":
         note(describe(ranking))
     show(ranking, output)
@@ -60,7 +60,7 @@ measure = click.option("--measure", metavar="NAME", help="The measure.  [default
 
 @click.command()
 @options.store
-@click.argument("a", metavar="NODE")
+@options.question
 @click.argument("b", metavar="NODE")
 @click.option("--path", multiple=True, metavar="PATH", help="Look only at this metapath.")
 @measure
@@ -68,14 +68,14 @@ measure = click.option("--measure", metavar="NAME", help="The measure.  [default
 @options.max_steps
 @options.memory
 @options.output
-def explain(store: str, a: str, b: str, memory: str | None, output: str | None, **choices: Any) -> None:
-    """Show how two nodes are related: metapaths, scores and instances.
+def explain(store: str, nodes: Sequence[str], b: str, memory: str | None, output: str | None, **choices: Any) -> None:
+    """Show how a query is related to the last NODE: metapaths, scores and instances.
 
     \b
         hinsearch explain dblp.hin "Christos Faloutsos" "Jiawei Han"
     """
     with opened(store, memory) as graph:
-        explanation = graph.explain(a, b, **choices)
+        explanation = graph.explain(nodes, b, **choices)
     if output:
         show(explanation, output)
         return
@@ -123,6 +123,8 @@ def train(store: str, labels: str, file: str, memory: str | None, output: str | 
 @click.command()
 @options.store
 @options.scoring
+@options.results
+@click.option("--names", is_flag=True, help="Write the names of the nodes too.")
 @click.option("-o", "--output", "file", required=True, type=click.Path(), help="A .tsv, .csv or .parquet file.")
 @click.option(
     "--nodes",

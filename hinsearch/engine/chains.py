@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,11 @@ import numpy as np
 from hinsearch.engine.arrays import Floats, reduce_rows
 from hinsearch.engine.cache import digest
 from hinsearch.engine.matrix import MAX_ENTRIES, Matrix
+from hinsearch.engine.query import Outsider
+from hinsearch.engine.sparse import Vector, carry
 from hinsearch.errors import TooLargeError
 from hinsearch.support.progress import working
-from hinsearch.support.threads import cores
+from hinsearch.support.threads import in_threads
 
 Chain = Sequence[Matrix]
 
@@ -31,6 +34,11 @@ def chain_key(chain: Chain) -> str:
 def backwards(chain: Chain) -> list[Matrix]:
     """The chain whose product is the transpose of this one's."""
     return [matrix.transposed for matrix in reversed(chain)]
+
+
+def stored(chain: Chain) -> list[Matrix]:
+    """The chain without its square matrices whose rows are found on demand, for estimates of size."""
+    return [matrix for matrix in chain if not matrix.on_demand]
 
 
 def row_entries(chain: Chain) -> Floats:
@@ -81,8 +89,8 @@ def worth_building(chain: Chain, budget: int) -> bool:
 
 def check_range(chain: Chain, tiny_matters: bool) -> None:
     """Refuse a product whose squared entries could overflow or, if that matters, vanish."""
-    ranges = [matrix.cache.array(digest("range", matrix.key), partial(_exponents, matrix)) for matrix in chain]
-    least, greatest = np.sum(ranges, axis=0)
+    ranges = [matrix.cache.array(digest("range", matrix.key), partial(_exponents, matrix)) for matrix in stored(chain)]
+    least, greatest = np.sum([np.zeros(2), *ranges], axis=0)
     if greatest > MAX_EXPONENT or (tiny_matters and least < -MAX_EXPONENT):
         raise TooLargeError(
             f"Along this path, the weights could multiply to between 1e{least:.0f} and 1e{greatest:.0f}, too extreme "
@@ -107,20 +115,20 @@ def product(chain: Chain) -> Matrix:
         with working("Multiplying the path's steps"):
             return multiply(_best_order(chain)[1])
 
-    return Matrix(chain[0].cache, digest("product", chain_key(chain)), build)
+    def outside_row(outsider: Outsider) -> Vector:
+        return carry(chain[0].outside_row(outsider), [matrix.stepper for matrix in chain[1:]])
+
+    return Matrix(chain[0].cache, digest("product", chain_key(chain)), build, outside_row)
 
 
 def _multiplied(left: Any, right: Any) -> Any:
     """The product with sorted rows, a band of rows on each core."""
-    from concurrent.futures import ThreadPoolExecutor
-
     from scipy.sparse import vstack
 
-    def band(first: int, end: int) -> Any:
-        rows = left[first:end] @ right
+    def band(span: tuple[int, int]) -> Any:
+        rows = left[slice(*span)] @ right
         rows.sort_indices()
         return rows
 
     cuts = np.searchsorted(left.indptr[:-1], np.arange(ENTRIES_PER_BAND, left.nnz, ENTRIES_PER_BAND)).tolist()
-    with ThreadPoolExecutor(cores()) as pool:
-        return vstack(list(pool.map(band, [0, *cuts], [*cuts, left.shape[0]])), format="csr")
+    return vstack(in_threads(band, list(pairwise([0, *cuts, left.shape[0]]))), format="csr")

@@ -46,3 +46,5 @@ class Factors:
     left: Chain
     right: Chain = ()
     normaliser: Normaliser = Normaliser.NONE
+    # The number of steps in `left`, for explanations. Give it if a matrix there stands for several.
+    middle: int | None = None

@@ -33,6 +33,7 @@ class IndexScorer(PathScorer):
     def of(sources: Matrix, targets: Matrix, normaliser: Normaliser) -> "IndexScorer":
         return IndexScorer(
             to_middle=[sources.rows],
+            outside_row=sources.outside_row,
             normaliser=normaliser,
             size=targets.rows.height,
             compiled=True,

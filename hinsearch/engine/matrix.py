@@ -8,32 +8,70 @@ import numpy as np
 
 from hinsearch.engine.arrays import Floats, inverse, reduce_rows
 from hinsearch.engine.cache import Arrays, Cache, digest
-from hinsearch.engine.sparse import CSR
-from hinsearch.errors import TooLargeError
+from hinsearch.engine.query import Outsider, Source
+from hinsearch.engine.sparse import CSR, Stepper, Vector
+from hinsearch.errors import QueryError, TooLargeError
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 MAX_ENTRIES = 2**31 - 1
 
+OutsideRow = Callable[[Outsider], Vector]
+
+
+def refuse_outsider(outsider: Outsider) -> Vector:
+    raise QueryError("This measure takes only nodes that are in the store. Use tfidf, hetesim, pathsim, pcrw or count.")
+
 
 class Matrix:
-    def __init__(self, cache: Cache, key: str, build: Callable[[], Any]) -> None:
-        """`build` returns a scipy sparse matrix. `key` must name all that the result depends on."""
-        self.cache, self.key, self._build = cache, key, build
+    # Whether `stepper` finds rows as they are asked for, because all `rows` would cost too much.
+    on_demand = False
+
+    def __init__(
+        self, cache: Cache, key: str, build: Callable[[], Any], outside_row: OutsideRow = refuse_outsider
+    ) -> None:
+        """`build` returns a scipy sparse matrix. `key` must name all that the result depends on.
+
+        `outside_row` gives the row that a node would have if it were in the store.
+        """
+        self.cache = cache
+        self.key = key
+        self.outside_row = outside_row
+        self._build = build
+
+    @property
+    def stepper(self) -> Stepper:
+        return self.rows
 
     @cached_property
     def rows(self) -> CSR:
         arrays = self.cache.arrays(self.key, self._arrays)
         return CSR(arrays["starts"], arrays["columns"], arrays["values"], int(arrays["width"]))
 
+    def first_row(self, source: Source) -> Vector:
+        """The outsider's row, or the mean of the members' rows."""
+        if source.outsider:
+            return self.outside_row(source.outsider)
+        rows = self.stepper.take(np.array(source.members))
+        return Vector.summed(rows.indices, rows.data / len(source.members), rows.width)
+
     def scipy(self) -> "csr_array":
         """The matrix, read-only."""
         return self.rows.scipy()
 
-    def derive(self, label: str, change: Callable[["csr_array"], Any]) -> "Matrix":
-        """The matrix that `change` makes of this one. `label` must tell it from every other change."""
-        return Matrix(self.cache, digest(label, self.key), lambda: change(self.scipy()))
+    def derive(self, label: str, change: Callable[["csr_array"], Any], by_row: bool = False) -> "Matrix":
+        """The matrix that `change` makes of this one. `label` must tell it from every other change.
+
+        With `by_row`, each new row depends on the old row alone, so a node outside the store can have one too.
+        """
+
+        def outside_row(outsider: Outsider) -> Vector:
+            changed = change(self.outside_row(outsider).as_row(self.stepper.width).scipy())
+            return Vector(changed.indices, changed.data).where(changed.data != 0)
+
+        key = digest(label, self.key)
+        return Matrix(self.cache, key, lambda: change(self.scipy()), outside_row if by_row else refuse_outsider)
 
     @cached_property
     def transposed(self) -> "Matrix":
@@ -44,7 +82,7 @@ class Matrix:
     @cached_property
     def transitions(self) -> "Matrix":
         """Each row divided by its sum: the chances of a walk's next node. A row without edges stays empty."""
-        return self.derive("transitions", lambda matrix: scale_rows(matrix, inverse(matrix.sum(axis=1))))
+        return self.derive("transitions", lambda matrix: scale_rows(matrix, inverse(matrix.sum(axis=1))), by_row=True)
 
     def squared_norms(self) -> Floats:
         key = digest("squared norms", self.key)
@@ -66,6 +104,11 @@ class Matrix:
             "values": matrix.data.astype(np.float64, copy=False),
             "width": np.array(matrix.shape[1]),
         }
+
+
+def diagonal(cache: Cache, values: Floats) -> Matrix:
+    nodes = np.arange(len(values) + 1, dtype=np.int32)
+    return Matrix(cache, digest("diagonal", values), CSR(nodes, nodes[:-1], values, len(values)).scipy)
 
 
 def with_values(matrix: "csr_array", values: Floats) -> "csr_array":

@@ -6,12 +6,18 @@ from typing import Any, NamedTuple, TypeVarTuple
 
 import numpy as np
 
-from hinsearch.engine.arrays import Integers, Mask
+from hinsearch.engine.arrays import Floats, Integers, Mask
 from hinsearch.engine.cache import Arrays, Cache, Memo, Value, digest
 from hinsearch.engine.matrix import Matrix, with_values
-from hinsearch.model.conditions import Condition
-from hinsearch.model.metapath import Step, Stop
+from hinsearch.engine.nearest import Nearest, NearestMatrix
+from hinsearch.engine.query import Outsider
+from hinsearch.engine.sparse import Vector
+from hinsearch.engine.wildcard import Wildcard
+from hinsearch.errors import QueryError
+from hinsearch.model.conditions import OPERATORS, Condition
+from hinsearch.model.metapath import ANY, NEAR, Step, Stop
 from hinsearch.model.schema import Relation
+from hinsearch.store.alignments import stored_alignments
 from hinsearch.store.layout import edge_table, node_table, vector_table
 from hinsearch.store.reading import Keys, Snapshot
 from hinsearch.store.vectors import Vectors, unit_vectors
@@ -74,23 +80,52 @@ class Network:
             return None
         return self.cache.array(digest("vectors", version), lambda: unit_vectors(self.snapshot, kind, self.budget))
 
+    @cached_property
+    def guessed(self) -> frozenset[str]:
+        """The relations that `align` made, whose weights say how sure each link is."""
+        return frozenset(alignment.relation for alignment in stored_alignments(self.snapshot))
+
+    def edges_key(self, relation: Relation) -> str:
+        """Changes with a relation's edges."""
+        ends = [self._numbering(kind)["digest"].item() for kind in (relation.source, relation.target)]
+        return digest("adjacency", self.snapshot.version(edge_table(relation.name)), ends)
+
     def adjacency(self, relation: Relation) -> Matrix:
         """The weights of a relation's edges, sources by targets."""
-        ends = [self._numbering(kind)["digest"].item() for kind in (relation.source, relation.target)]
-        key = digest("adjacency", self.snapshot.version(edge_table(relation.name)), ends)
-        matrix = Matrix(self.cache, key, lambda: self._read_adjacency(relation))
+        matrix = Matrix(self.cache, self.edges_key(relation), lambda: self._read_adjacency(relation))
         if relation.symmetric:
             matrix.transposed = matrix
         return matrix
 
+    def edges(self, relation: Relation) -> tuple[Integers, Integers, Floats]:
+        """The sources, targets and weights of the entries of `adjacency`, without caching them."""
+        source_keys, target_keys = self.keys(relation.source), self.keys(relation.target)
+        sources, targets, weights = self.snapshot.edges(relation, source_keys)
+        rows, columns = _positions(source_keys, sources), _positions(target_keys, targets)
+        # Plain SQL can add an edge to a node that does not exist.
+        if not (whole := (rows >= 0) & (columns >= 0)).all():
+            rows, columns, weights = rows[whole], columns[whole], weights[whole]
+        if not relation.symmetric:
+            return rows, columns, weights
+        back = rows != columns
+        return np.append(rows, columns[back]), np.append(columns, rows[back]), np.append(weights, weights[back])
+
+    def wildcard(self, start: str, end: str) -> Wildcard:
+        return self.memo.built(("wildcard", start, end), Wildcard, self, start, end)
+
     def step(self, step: Step) -> Matrix:
         """The weights of the edges that a step can take."""
-        matrix = self.adjacency(step.relation)
-        if step.start.conditions or step.end.conditions:
-            ends = (step.start, step.end) if step.forward else (step.end, step.start)
-            label = digest([(stop, self.node_version(stop.type)) for stop in ends])
-            matrix = matrix.derive(label, lambda whole: self._restrict(whole, *ends))
-        return matrix if step.forward else matrix.transposed
+        if step.relation.name == NEAR:
+            return self._nearest(step)
+        if step.start.paired:
+            return self.step(step.reversed()).transposed
+        if step.relation.name == ANY:
+            wildcard = self.wildcard(step.start.type, step.end.type)
+            matrix = wildcard.apart() if step.end.paired else wildcard.merged()
+        else:
+            matrix = self.adjacency(step.relation) if step.forward else self.adjacency(step.relation).transposed
+            matrix.outside_row = lambda outsider: outsider.links.get(step.unrestricted(), Vector.zero())
+        return self._restricted(matrix, step) if step.restricted else matrix
 
     def counts(self, steps: Iterable[Step]) -> list[Matrix]:
         """The matrices whose product counts the paths along some steps."""
@@ -115,9 +150,34 @@ class Network:
             mask &= np.fromiter(map(passing.__contains__, values), bool, len(values))
         return mask
 
-    def _restrict(self, matrix: Any, sources: Stop, targets: Stop) -> Any:
-        kept = np.repeat(self.mask(sources), np.diff(matrix.indptr)) & self.mask(targets)[matrix.indices]
-        return with_values(matrix, matrix.data * kept)
+    def _restricted(self, whole: Matrix, step: Step) -> Matrix:
+        """An outsider has no attributes, so the conditions on the step's start do not apply to it."""
+
+        def passing(ends: Integers, weights: Floats) -> Mask:
+            nodes = self.wildcard(step.start.type, step.end.type).nodes()[ends] if step.end.paired else ends
+            tests: list[Any] = [OPERATORS[each.operator](weights, float(each.value)) for each in step.conditions]
+            return np.logical_and.reduce([self.mask(step.end)[nodes], *tests])
+
+        def build() -> Any:
+            matrix = whole.scipy()
+            starting = np.repeat(self.mask(step.start), np.diff(matrix.indptr))
+            return with_values(matrix, matrix.data * (starting & passing(matrix.indices, matrix.data)))
+
+        def outside_row(outsider: Outsider) -> Vector:
+            row = whole.outside_row(outsider)
+            return row.where(passing(*row))
+
+        return Matrix(self.cache, digest("restricted", whole.key, self._conditions_key(step)), build, outside_row)
+
+    def _conditions_key(self, step: Step) -> object:
+        return step.conditions, [(stop, self.node_version(stop.type)) for stop in (step.start, step.end)]
+
+    def _nearest(self, step: Step) -> Matrix:
+        kind = step.start.type
+        if (vectors := self.vectors(kind)) is None:
+            raise QueryError(f"The step ~ needs vectors, and {kind} has none. Make them with `hinsearch embed`.")
+        key = digest("nearest", self.vectors_version(kind), self._conditions_key(step))
+        return NearestMatrix(self.cache, key, Nearest(vectors, self.mask(step.start), self.mask(step.end)))
 
     def _numbering(self, kind: str) -> Arrays:
         # Matrices depend on the digest alone, so they outlive an edit of names or attributes.
@@ -128,18 +188,12 @@ class Network:
         return self.cache.arrays(digest("keys", self.node_version(kind)), build)
 
     def _read_adjacency(self, relation: Relation) -> Any:
-        from scipy.sparse import csr_array, diags_array
+        from scipy.sparse import csr_array
 
-        source_keys, target_keys = self.keys(relation.source), self.keys(relation.target)
         with working(f"Reading {relation.name}"):
-            sources, targets, weights = self.snapshot.edges(relation, source_keys)
-            rows, columns = _positions(source_keys, sources), _positions(target_keys, targets)
-            # Plain SQL can add an edge to a node that does not exist.
-            if not (whole := (rows >= 0) & (columns >= 0)).all():
-                rows, columns, weights = rows[whole], columns[whole], weights[whole]
-            matrix = csr_array((weights, (rows, columns)), shape=(len(source_keys), len(target_keys)))
-        if relation.symmetric:
-            matrix = matrix + (matrix - diags_array(matrix.diagonal())).T
+            rows, columns, weights = self.edges(relation)
+            shape = self.size(relation.source), self.size(relation.target)
+            matrix = csr_array((weights, (rows, columns)), shape=shape)
         return matrix if relation.weighted else matrix.sign()
 
 

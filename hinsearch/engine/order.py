@@ -53,7 +53,7 @@ def rounded(scores: Any) -> Any:
     return np.floor(scores * scale + ROUNDING_POINT) / scale
 
 
-def contenders(scores: Floats, k: int) -> Integers:
+def contenders(scores: NDArray[Any], k: int) -> Integers:
     """The places of the k best scores above zero, and of a few more."""
     # The k-th greatest of the lanes' maxima is at most the k-th score, and far quicker to find.
     lanes = LANES_PER_RESULT * k

@@ -3,19 +3,22 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from hinsearch.engine.arrays import Floats
 from hinsearch.engine.factors import Normaliser
+from hinsearch.engine.matrix import OutsideRow, refuse_outsider
 from hinsearch.engine.query import Query, Source
 from hinsearch.engine.scorer import ComputedRow, RowScorer, ScoreRow, SumRow
-from hinsearch.engine.sparse import CSR, Vector
+from hinsearch.engine.sparse import Stepper, Vector, carry
 
 
 @dataclass(frozen=True)
 class PathScorer(RowScorer):
     """Turns a source into a query in the middle of the path, and compares that with each of `size` targets."""
 
-    to_middle: Sequence[CSR]
+    to_middle: Sequence[Stepper]
+    outside_row: OutsideRow
     normaliser: Normaliser
     size: int
     compiled: bool
@@ -24,6 +27,8 @@ class PathScorer(RowScorer):
     def search(self, query: Query) -> ScoreRow: ...
 
     def row(self, source: Source) -> ScoreRow:
+        if source.outsider:
+            return self.search(self._query(self.outside_row(source.outsider)))
         queries = [self._query(self.to_middle[0].row(member)) for member in source.members]
         if len(queries) == 1:
             return self.search(queries[0])
@@ -32,24 +37,23 @@ class PathScorer(RowScorer):
         return self.search(Query.mean(queries, self.to_middle[-1].width))
 
     def _query(self, first_step: Vector) -> Query:
-        vector = self._carry(first_step, self.to_middle[1:])
+        vector = carry(first_step, self.to_middle[1:], self.compiled)
         return Query(vector, self.normaliser.source_term(vector.values.dot(vector.values)))
 
-    def _carry(self, vector: Vector, steps: Sequence[CSR]) -> Vector:
-        for step in steps:
-            vector = step.spread(vector, self.compiled)
-        return vector
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker has no store, and joins only the nodes that are in it."""
+        return vars(self) | {"outside_row": refuse_outsider}
 
 
 @dataclass(frozen=True)
 class StepScorer(PathScorer):
     """Carries one vector along the path, so it needs no more memory than the steps themselves."""
 
-    from_middle: Sequence[CSR]
+    from_middle: Sequence[Stepper]
     target_squares: Floats | None
 
     def search(self, query: Query) -> ScoreRow:
-        dots = self._carry(query.vector, self.from_middle)
+        dots = carry(query.vector, self.from_middle, self.compiled)
         if self.target_squares is None:
             return ComputedRow(dots)
         scores = self.normaliser.scores(dots.values, query.term, self.target_squares[dots.nodes])

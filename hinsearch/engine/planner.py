@@ -6,9 +6,9 @@ from hinsearch.engine import chains, norms
 from hinsearch.engine.cache import digest
 from hinsearch.engine.chains import Chain
 from hinsearch.engine.factors import Factors, Normaliser
+from hinsearch.engine.matrix import Matrix
 from hinsearch.engine.path_scorer import StepScorer
 from hinsearch.engine.scorer import Scorer
-from hinsearch.engine.sparse import CSR
 
 
 def plan(factors: Factors, budget: int, compiled: bool = True) -> Scorer:
@@ -17,7 +17,8 @@ def plan(factors: Factors, budget: int, compiled: bool = True) -> Scorer:
     normaliser = factors.normaliser
     for half in filter(None, (left, right)):
         chains.check_range(half, tiny_matters=normaliser is Normaliser.DICE)
-    if not (right and chains.worth_building(left, budget) and chains.worth_building(right, budget)):
+    on_demand = any(matrix.on_demand for matrix in left)
+    if on_demand or not (right and chains.worth_building(left, budget) and chains.worth_building(right, budget)):
         return step_by_step(factors, budget, compiled)
     sources, targets = chains.product(left), chains.product(right)
     if not compiled:
@@ -31,13 +32,20 @@ def step_by_step(factors: Factors, budget: int, compiled: bool) -> Scorer:
     left, right = halves(factors)
     to_middle, from_middle = _steps(left, budget), _steps(chains.backwards(right), budget)
     squares = None if factors.normaliser is Normaliser.NONE else norms.squared_norms(right, budget)
-    size = [*to_middle, *from_middle][-1].width
-    return StepScorer(to_middle, factors.normaliser, size, compiled, from_middle, squares)
+    steppers = [[matrix.stepper for matrix in half] for half in (to_middle, from_middle)]
+    size = [*to_middle, *from_middle][-1].stepper.width
+    return StepScorer(steppers[0], to_middle[0].outside_row, factors.normaliser, size, compiled, steppers[1], squares)
+
+
+def follower(chain: Chain, compiled: bool) -> Scorer:
+    """The scorer of a plain product that only follows its steps, and so needs no preparation."""
+    steps = [matrix.stepper for matrix in chain]
+    return StepScorer(steps, chain[0].outside_row, Normaliser.NONE, steps[-1].width, compiled, (), None)
 
 
 def halves(factors: Factors) -> tuple[Chain, Chain]:
     """Both chains, cut at the cheapest middle where the measure leaves that open. One step has no right half."""
-    if factors.right or len(factors.left) == 1:
+    if factors.right or len(factors.left) == 1 or any(matrix.on_demand for matrix in factors.left):
         return factors.left, factors.right
     whole = factors.left
     splits = [(whole[:cut], chains.backwards(whole[cut:])) for cut in range(1, len(whole))]
@@ -45,13 +53,14 @@ def halves(factors: Factors) -> tuple[Chain, Chain]:
     return splits[whole[0].cache.array(key, lambda: np.argmin([sum(map(chains.entries, s)) for s in splits]))]
 
 
-def _steps(chain: Chain, budget: int) -> list[CSR]:
+def _steps(chain: Chain, budget: int) -> list[Matrix]:
     """The chain, with neighbours multiplied wherever their product is smaller than they are."""
     merged = list(chain[:1])
     for matrix in chain[1:]:
         pair = [merged[-1], matrix]
-        if chains.fits(pair, budget) and chains.entries(pair) <= sum(len(step.rows.data) for step in pair):
+        buildable = chains.stored(pair) == pair and chains.fits(pair, budget)
+        if buildable and chains.entries(pair) <= sum(len(step.rows.data) for step in pair):
             merged[-1] = chains.product(pair)
         else:
             merged.append(matrix)
-    return [matrix.rows for matrix in merged]
+    return merged

@@ -1,21 +1,31 @@
 """What a search is given: who asks, the sparse vector that stands for them, and which results they accept."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from hinsearch.engine.arrays import Integers, Mask
 from hinsearch.engine.sparse import Vector
+from hinsearch.model.metapath import Step
+from hinsearch.store.vectors import Vectors
 
 # A search goes one result deeper for each excluded node. Beyond this many, a mask is cheaper.
 FEW_EXCLUDED = 32
 
 
+class Outsider(NamedTuple):
+    """A node that is not in the store: its edges by the step that takes them, and its vector for the step `~`."""
+
+    links: Mapping[Step, Vector]
+    meaning: Vectors | None = None
+
+
 class Source(NamedTuple):
-    """Who asks: the positions of some nodes of one type. A result's score is the mean of its scores with them."""
+    """Who asks: an outsider, or some nodes of one type. A result's score is the mean of its scores with these."""
 
     members: Sequence[int]
+    outsider: Outsider | None = None
 
 
 class Query(NamedTuple):
@@ -38,10 +48,22 @@ class Filter(NamedTuple):
     allowed: Mask | None = None
     excluded: Collection[int] = ()
 
+    @staticmethod
+    def of(size: int, allowed: Mask | None, excluded: Collection[int] = ()) -> "Filter":
+        if allowed is not None:
+            # numba would compile the search once more for a mask that can be written to.
+            allowed.flags.writeable = False
+        return Filter(size, allowed, excluded)
+
     def without(self, nodes: Sequence[int] | Integers) -> "Filter":
         if len(self.excluded) + len(nodes) <= FEW_EXCLUDED:
             return Filter(self.size, self.allowed, {*self.excluded, *nodes})
+        return self.masking(nodes)
+
+    def masking(self, nodes: Sequence[int] | Integers) -> "Filter":
+        """The filter whose mask also leaves out these nodes."""
+        if not len(nodes):
+            return self
         allowed = np.ones(self.size, bool) if self.allowed is None else self.allowed.copy()
         allowed[np.asarray(nodes, int)] = False
-        allowed.flags.writeable = False
-        return Filter(self.size, allowed, self.excluded)
+        return Filter.of(self.size, allowed, self.excluded)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hinsearch.engine.arrays import Floats, Integers, Mask
+from hinsearch.engine.matrix import refuse_outsider
 from hinsearch.engine.order import SAFE_MARGIN, Ranked, Top, contenders, cut
 from hinsearch.engine.query import Filter, Source
 from hinsearch.engine.sparse import Vector
@@ -113,6 +114,8 @@ class Scorer(ABC):
         """One node's score with every target."""
 
     def row(self, source: Source) -> ScoreRow:
+        if source.outsider:
+            refuse_outsider(source.outsider)
         each = [self.scores(member).times(1 / len(source.members)) for member in source.members]
         size = max(vector.nodes.max(initial=0) for vector in each)
         return ComputedRow(each[0] if len(each) == 1 else Vector.total(each, size))

@@ -1,7 +1,7 @@
 """Sparse rows and vectors on plain arrays. scipy and numba take longer to import than a query to run."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,6 +70,23 @@ class Vector(NamedTuple):
         return Vector(self.nodes[kept], self.values[kept])
 
 
+class Stepper(Protocol):
+    """What carrying a vector along a path needs of a step's matrix."""
+
+    @property
+    def width(self) -> int: ...
+    def row(self, node: int) -> Vector: ...
+    def take(self, nodes: Integers) -> "CSR": ...
+    def spread(self, vector: Vector, compiled: bool = False) -> Vector: ...
+
+
+def carry(vector: Vector, steps: Iterable[Stepper], compiled: bool = False) -> Vector:
+    """The product of a vector and some matrices."""
+    for step in steps:
+        vector = step.spread(vector, compiled)
+    return vector
+
+
 class CSR(NamedTuple):
     """A matrix in compressed sparse rows, with sorted columns and no stored zeros."""
 
@@ -77,6 +94,12 @@ class CSR(NamedTuple):
     indices: NDArray[np.int32]
     data: Floats
     width: int
+
+    @staticmethod
+    def of(rows: Sequence[Vector], width: int) -> "CSR":
+        nodes, values = map(np.concatenate, zip(Vector.zero(), *rows, strict=True))
+        indptr = np.cumsum([0, *(len(row.nodes) for row in rows)], dtype=np.int32)
+        return CSR(indptr, nodes.astype(np.int32), values, width)
 
     @property
     def height(self) -> int:

@@ -45,7 +45,8 @@ def _from_qrels(network: Network, qrels: FilePath | Frame, source: str | None, t
     grades: dict[int, dict[int, float]] = {}
     for judged in read_judgements(qrels):
         try:
-            query, node = resolve(network, judged.query, source), resolve(network, judged.node, target)
+            query = resolve(network, judged.query, source, guess=False)
+            node = resolve(network, judged.node, target, guess=False)
         except QueryError as error:
             raise InputError(f"{judged.origin}: {error}") from error
         source, target = source or query.type, target or node.type

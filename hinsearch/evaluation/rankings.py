@@ -20,6 +20,7 @@ from hinsearch.model.schema import choose
 from hinsearch.model.spelling import spell
 from hinsearch.nodes.directory import directory_of
 from hinsearch.nodes.resolve import Place, node_at
+from hinsearch.search.askers import asker_at
 from hinsearch.search.candidates import candidate_paths
 from hinsearch.search.guided.guide import Guide
 from hinsearch.search.plans import Plan, Scoring, is_keyed, parsed, path_texts, plan_for, weighted_paths
@@ -95,7 +96,7 @@ class System(NamedTuple):
             return plan_for(network, source, scoring)
         guide = Guide(source, target, scoring)
         examples = [Place(target, position) for position in trial.examples]
-        return guide.plan(network, Place(source, trial.query), examples, [], self.predictor)
+        return guide.plan(network, asker_at(network, Place(source, trial.query)), examples, [], self.predictor)
 
 
 def systems_for(

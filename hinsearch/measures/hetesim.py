@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from hinsearch.engine.arrays import inverse
 from hinsearch.engine.factors import Factors, Normaliser
+from hinsearch.engine.matrix import Matrix, diagonal, scale_rows
 from hinsearch.engine.network import Network
 from hinsearch.measures.base import PathMeasure
 from hinsearch.model.metapath import Metapath
@@ -22,12 +24,23 @@ class HeteSim(PathMeasure):
     """
 
     def factors(self, network: Network, path: Metapath) -> Factors:
+        if len(path) == 1:
+            return _one_step(network.step(path.steps[0]))
         left, right = network.walks(path.half()), network.walks(path.reversed().half())
         if len(path) % 2:
             middle = network.step(path.steps[len(path) // 2])
             left.append(middle.derive("sources by edges", lambda matrix: _by_edges(matrix, 0)).transitions)
             right.append(middle.derive("targets by edges", lambda matrix: _by_edges(matrix, 1)).transitions)
         return Factors(left, right, Normaliser.COSINE)
+
+
+def _one_step(step: Matrix) -> Factors:
+    """The cosine is then w / √(x's total weight · y's total weight), which a node outside the store can have too."""
+    sources = step.derive(
+        "by root of sum", lambda rows: scale_rows(rows, inverse(rows.sum(axis=1)) ** 0.5), by_row=True
+    )
+    totals = np.bincount(step.rows.indices, step.rows.data, step.rows.width).astype(np.float64)
+    return Factors([sources], [diagonal(step.cache, inverse(totals) ** 0.5)])
 
 
 def _by_edges(matrix: Any, axis: int) -> Any:

@@ -10,16 +10,20 @@ from dataclasses import replace
 from itertools import islice
 
 from hinsearch.errors import QueryError, unknown
-from hinsearch.model.conditions import MAX_CHARACTERS, parse_conditions
-from hinsearch.model.metapath import Metapath, Step, Stop, check_length, steps_from
-from hinsearch.model.schema import Schema
+from hinsearch.model.conditions import MAX_CHARACTERS, Condition, as_number, parse_conditions
+from hinsearch.model.metapath import ANY, NEAR, Metapath, Step, Stop, check_length, pair_wildcards, steps_from
+from hinsearch.model.schema import Relation, Schema
 from hinsearch.model.spelling import spell
 
 BRACKETS = re.compile(r"""\s*\[((?:"[^"]*"|'[^']*'|[^\]])*+)\]""")
 HYPHEN = re.compile(r"\s*-\s*")
-ARROW = re.compile(r"\s*(?:<-\s*(?P<back>[\w .&/+-]+?)\s*-|-\s*(?P<ahead>[\w .&/+-]+?)\s*->)\s*")
+TILDE = re.compile(r"\s*~\s*")
+STAR = re.compile(r"\s*-\s*\*\s*-(?!>)\s*")
+ARROW = re.compile(r"\s*(?:<-\s*(?P<back>[\w .&/+*-]+?)\s*-|-\s*(?P<ahead>[\w .&/+*-]+?)\s*->)\s*")
+WEIGHT = re.compile(r"\s*weight\s*(?P<operator>==|[!<>]=|[=<>])\s*(?P<value>\S+)\s*", re.IGNORECASE)
 MAX_READINGS_SHOWN = 4
 MAX_ATTEMPTS = 20_000
+ONE_TYPE = "The step ~ joins nodes of one type, as in paper ~ paper-author."
 
 
 def parse_path(text: str, schema: Schema) -> Metapath:
@@ -39,10 +43,26 @@ def parse_path(text: str, schema: Schema) -> Metapath:
     return readings[0]
 
 
+def _on_weights(text: str | None, relation: Relation) -> tuple[Condition, ...]:
+    """Read the conditions in a relation's brackets, such as `weight>=4, weight<5`."""
+    if text is None:
+        return ()
+    if not relation.weighted:
+        raise QueryError(f"The relation {relation.name} has no weights, so its edges cannot meet [{text}].")
+    conditions = set()
+    for part in re.split(r",|\sand\s", text):
+        match = WEIGHT.fullmatch(part)
+        if not match or as_number(match["value"]) is None:
+            raise QueryError(f"Cannot read {part!r}. An edge has only its weight, a number: write it like weight>=4.")
+        conditions.add(Condition("weight", match["operator"].replace("==", "="), match["value"]))
+    return tuple(sorted(conditions))
+
+
 class _Parser:
     def __init__(self, text: str, schema: Schema) -> None:
-        self.text, self.schema = text, schema
-        self.by_letters = "-" not in BRACKETS.sub("", text)
+        self.text = text
+        self.schema = schema
+        self.by_letters = not re.search(f"[-{NEAR}]", BRACKETS.sub("", text))
         self.labels = list(schema.claims.items())
         if not self.by_letters:
             self.labels += [(name, [name]) for name in schema.types]
@@ -60,7 +80,7 @@ class _Parser:
 
     def _continue(self, steps: tuple[Step, ...], start: Stop, position: int) -> Iterator[Metapath]:
         if position == len(self.text):
-            yield Metapath(steps)
+            yield pair_wildcards(steps)
             return
         check_length(len(steps) + 1)
         self.attempts += 1
@@ -70,7 +90,8 @@ class _Parser:
             for end, after_stop in self._stops(after_joint):
                 fitting = [step for step in options if step.end.type == end.type]
                 if not fitting:
-                    self._fail(after_stop, self._no_step(start.type, end.type))
+                    near = any(step.relation.name == NEAR for step in options)
+                    self._fail(after_stop, ONE_TYPE if near else self._no_step(start.type, end.type))
                 for step in fitting:
                     yield from self._continue((*steps, replace(step, start=start, end=end)), end, after_stop)
 
@@ -101,13 +122,20 @@ class _Parser:
         if self.by_letters:
             yield leaving, position
             return
-        for step in leaving:
-            name = rf"\s*{re.escape(step.relation.name)}\s*"
+        if near := TILDE.match(self.text, position):
+            yield [Step.built_in(NEAR, kind, kind)], near.end()
+            return
+        if star := STAR.match(self.text, position):
+            yield [Step.built_in(ANY, kind, end) for end in dict.fromkeys(s.end.type for s in leaving)], star.end()
+            return
+        for step in (step for step in leaving if step.relation.name.lower() in self.text.lower()):
+            name = rf"\s*{re.escape(step.relation.name)}(?:{BRACKETS.pattern})?\s*"
             ahead, back = f"-{name}->", f"<-{name}-"
             arrows = f"{ahead}|{back}" if step.relation.symmetric else ahead if step.forward else back
             joint = re.compile(rf"\s*(?:{arrows}|-{name}-(?!>))\s*", re.IGNORECASE)
             if match := joint.match(self.text, position):
-                yield [step], match.end()
+                brackets = match[match.lastindex] if match.lastindex else None
+                yield [replace(step, conditions=_on_weights(brackets, step.relation))], match.end()
         if arrow := ARROW.match(self.text, position):
             self._fail(position + 1, self._wrong_arrow(arrow["back"] or arrow["ahead"], kind))
         if hyphen := HYPHEN.match(self.text, position):
@@ -136,6 +164,8 @@ class _Parser:
         return f"No such step leads from {start} to {end}. The steps from {start} are: {', '.join(steps) or 'none'}."
 
     def _wrong_arrow(self, name: str, kind: str) -> str:
+        if name == ANY:
+            return "The step * has no direction. Write it as -*-."
         relation = self.schema.relations.get(name)
         if relation is None:
             return unknown("relation", name, self.schema.relations)

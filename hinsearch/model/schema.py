@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from hinsearch.errors import InputError, QueryError, unknown
 
@@ -59,6 +60,11 @@ class Schema:
     types: Mapping[str, NodeType]
     relations: Mapping[str, Relation]
     attributes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def steps(self) -> dict[str, tuple[Any, ...]]:
+        """Where `steps_from` keeps its results, as a schema may have thousands of relations."""
+        return {}
 
     def type_named(self, name: str) -> str:
         """The type that a name or a letter stands for."""

@@ -1,7 +1,7 @@
 """Ranked pairs as Arrow tables and as files, with the columns source, target, rank and score."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,26 +15,32 @@ from hinsearch.engine.network import Network
 from hinsearch.engine.order import Pairs
 from hinsearch.nodes.directory import MARK, directory_of
 from hinsearch.support.files import drafted
+from hinsearch.support.text import FORMULA
 
-SCHEMA = pa.schema(
-    {"source": pa.large_string(), "target": pa.large_string(), "rank": pa.int32(), "score": pa.float64()}
-)
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SUFFIXES = (*DELIMITERS, ".parquet")
 ROWS_PER_GROUP = 500_000
 
 
-def labelled(network: Network, source: str, target: str, pairs: Pairs) -> pa.Table:
+def labelled(
+    network: Network, source: str, target: str, pairs: Pairs, names: bool = False, why: list[str] | None = None
+) -> pa.Table:
     """Pairs between two types, with their nodes as `type:id`."""
-    nodes = [_keys(network, source, pairs["source"]), _keys(network, target, pairs["target"])]
-    return pa.table([*nodes, *(_arrow(pairs[column]) for column in ("rank", "score"))], schema=SCHEMA)
+    ends = {"source": source, "target": target}
+    columns = {end: _labels(network, kind, 2 * pairs[end].astype(np.int64), f"{kind}:") for end, kind in ends.items()}
+    columns |= {"rank": _arrow(pairs["rank"]), "score": _arrow(pairs["score"])}
+    for end, kind in ends.items() if names else ():
+        columns[f"{end}_name"] = _labels(network, kind, 2 * pairs[end].astype(np.int64) + 1, "")
+    if why is not None:
+        columns["why"] = pa.array(why, pa.large_string())
+    return pa.table(list(columns.values()), names=list(columns))
 
 
-def _keys(network: Network, kind: str, positions: Integers) -> pa.Array:
+def _labels(network: Network, kind: str, places: Integers, prefix: str) -> pa.Array:
+    """A directory holds each node's id, and then its name."""
     text, starts = directory_of(network, kind).buffers
     marked = pa.Array.from_buffers(pa.large_binary(), len(starts) - 1, [None, pa.py_buffer(starts), pa.py_buffer(text)])
-    ids = marked.take(_arrow(2 * positions.astype(np.int64)))
-    return pc.binary_replace_slice(ids, 0, len(MARK), f"{kind}:").view(pa.large_string())
+    return pc.binary_replace_slice(marked.take(_arrow(places)), 0, len(MARK), prefix).view(pa.large_string())
 
 
 def _arrow(numbers: NDArray[Any]) -> pa.Array:
@@ -44,12 +50,12 @@ def _arrow(numbers: NDArray[Any]) -> pa.Array:
 
 
 def write_pairs(path: Path, tables: Iterable[pa.Table]) -> None:
-    """Write in the format of the suffix. The file appears only when it is whole."""
+    """Write one table or more, in the format of the suffix. The file appears only when it is whole."""
     with drafted(path) as draft:
         if delimiter := DELIMITERS.get(path.suffix.lower()):
             _write_text(draft, tables, delimiter)
         else:
-            _write_parquet(draft, tables)
+            _write_parquet(draft, iter(tables))
 
 
 def _write_text(path: Path, tables: Iterable[pa.Table], delimiter: str) -> None:
@@ -57,22 +63,32 @@ def _write_text(path: Path, tables: Iterable[pa.Table], delimiter: str) -> None:
 
     special = f'["\r\n{re.escape(delimiter)}]'
     with path.open("wb") as file:
-        file.write(f"{delimiter.join(SCHEMA.names)}\n".encode())
-        for table in tables:
+        for table in map(_for_spreadsheet, tables):
+            if not file.tell():
+                file.write(f"{delimiter.join(table.column_names)}\n".encode())
             # Arrow quotes every text or none, and plain ids are easier on line tools.
-            quote = any(pc.any(pc.match_substring_regex(column, special)).as_py() for column in table.columns[:2])
+            texts = [column for column in table.columns if column.type == pa.large_string()]
+            quote = any(pc.any(pc.match_substring_regex(column, special)).as_py() for column in texts)
             style = "needed" if quote else "none"
             csv.write_csv(table, file, csv.WriteOptions(include_header=False, delimiter=delimiter, quoting_style=style))
 
 
-def _write_parquet(path: Path, tables: Iterable[pa.Table]) -> None:
+def _for_spreadsheet(table: pa.Table) -> pa.Table:
+    """A name that a spreadsheet would run as a formula gets an apostrophe before it."""
+    for place, name in enumerate(table.column_names):
+        if name.endswith("_name"):
+            table = table.set_column(place, name, pc.replace_substring_regex(table[name], f"(?s){FORMULA}", r"'\1"))
+    return table
+
+
+def _write_parquet(path: Path, tables: Iterator[pa.Table]) -> None:
     from pyarrow import parquet
 
-    with parquet.ParquetWriter(path, SCHEMA) as writer:
-        group = pa.Table.from_batches([], SCHEMA)
+    group = next(tables)
+    with parquet.ParquetWriter(path, group.schema) as writer:
         for table in tables:
             group = pa.concat_tables([group, table])
             if len(group) >= ROWS_PER_GROUP:
                 writer.write_table(group)
-                group = pa.Table.from_batches([], SCHEMA)
+                group = group.slice(0, 0)
         writer.write_table(group)

@@ -9,7 +9,7 @@ from hinsearch.engine import chains
 from hinsearch.engine.cache import digest
 from hinsearch.engine.network import Network, memoize
 from hinsearch.errors import QueryError
-from hinsearch.model.metapath import Metapath, enumerate_paths
+from hinsearch.model.metapath import NEAR, Metapath, Step, enumerate_paths
 from hinsearch.search.routes import check_types, suits
 from hinsearch.support.arguments import whole_number
 
@@ -57,8 +57,8 @@ def first_affordable(network: Network, paths: Sequence[Metapath]) -> list[Metapa
 @memoize
 def affordable(network: Network, path: Metapath) -> bool:
     """Whether both halves of a path are worth building, so that it is quick to prepare and to search."""
-    halves = [network.counts(steps) for steps in (path.half(), path.reversed().half()) if steps]
-    return all(chains.worth_building(half, network.budget) for half in halves)
+    halves = [chains.stored(network.counts(steps)) for steps in (path.half(), path.reversed().half())]
+    return all(chains.worth_building(half, network.budget) for half in halves if half)
 
 
 def _coverage(network: Network, path: Metapath) -> int:
@@ -66,3 +66,10 @@ def _coverage(network: Network, path: Metapath) -> int:
     chain = network.counts(path.steps)
     key = digest("coverage", chains.chain_key(chain))
     return int(network.cache.array(key, lambda: np.count_nonzero(chains.row_entries(chain))))
+
+
+def by_meaning(network: Network, source: str, target: str) -> list[Metapath]:
+    """The step `~`, followed by the shortest way to the target's type."""
+    near = Metapath((Step.built_in(NEAR, source, source),))
+    onwards = islice(enumerate_paths(network.schema, source, target, FARTHEST_STEPS), 1)
+    return [near] if source == target else [near.then(path) for path in onwards]

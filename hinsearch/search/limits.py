@@ -1,12 +1,11 @@
 """What one query may cost on a graph that was opened as `shared`, where others wait for it. No other has limits."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from hinsearch.engine import chains, norms
 from hinsearch.engine.network import Network
 from hinsearch.errors import TooLargeError
-from hinsearch.model.metapath import Metapath, Step, Stop
+from hinsearch.model.metapath import Metapath, Step
 from hinsearch.model.spelling import spell
 from hinsearch.search.candidates import affordable
 from hinsearch.search.routes import walks_freely
@@ -39,9 +38,10 @@ def check_paths(network: Network, paths: Sequence[Metapath], indexed: bool) -> N
         return
     if any(len(path) > MAX_STEPS for path in paths):
         refuse(network, f"A path may have up to {MAX_STEPS} steps here. Use a shorter one,")
-    check_conditions(network, sum(len(stop.conditions) for stop in {stop for path in paths for stop in path.stops}))
+    stops, steps = {stop for path in paths for stop in path.stops}, {step for path in paths for step in path.steps}
+    check_conditions(network, sum(len(stop.conditions) for stop in stops) + sum(len(step.conditions) for step in steps))
     # A step with conditions is a copy of its relation.
-    copied = [_unrestricted(step) for path in paths for step in path.steps if step != _unrestricted(step)]
+    copied = [step.unrestricted() for path in paths for step in path.steps if step.restricted]
     halves = [
         half for path in paths if indexed and affordable(network, _plain(path)) for half in _halves(network, path)
     ]
@@ -78,17 +78,14 @@ def check_walks(network: Network, paths: Sequence[Metapath], measure: str | None
 
 def _halves(network: Network, path: Metapath) -> list[chains.Chain]:
     plain = _plain(path)
-    return [network.counts(half) for half in {plain.half(), plain.reversed().half()} if half]
+    halves = [chains.stored(network.counts(half)) for half in {plain.half(), plain.reversed().half()}]
+    return [half for half in halves if half]
 
 
 def _plain(path: Metapath) -> Metapath:
     """Paths are weighed without their conditions, so that a refused request leaves no copy in the cache."""
-    return Metapath(tuple(map(_unrestricted, path.steps)))
-
-
-def _unrestricted(step: Step) -> Step:
-    return replace(step, start=Stop(step.start.type), end=Stop(step.end.type))
+    return Metapath(tuple(map(Step.unrestricted, path.steps)))
 
 
 def _edges(chain: chains.Chain) -> float:
-    return sum(chains.entries([matrix]) for matrix in chain)
+    return sum(chains.entries([matrix]) for matrix in chains.stored(chain))

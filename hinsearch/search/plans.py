@@ -6,8 +6,12 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple, TypeGuard
 
+import numpy as np
+
 from hinsearch.defaults import MAX_STEPS, TOLERANCE
+from hinsearch.engine.arrays import Floats, Integers
 from hinsearch.engine.network import Network, memoize
+from hinsearch.engine.query import Source
 from hinsearch.engine.scorer import Mix, Scorer
 from hinsearch.errors import QueryError, UsageError
 from hinsearch.measures.base import Settings
@@ -39,6 +43,9 @@ class Scoring(NamedTuple):
     max_steps: int = MAX_STEPS
     tolerance: float = TOLERANCE
 
+    def metapaths(self, network: Network) -> list[Metapath]:
+        return [parsed(network, text) for text, _ in self.paths]
+
     def source(self, network: Network) -> str | None:
         """The type of the queries, if the options say."""
         return parsed(network, self.paths[0][0]).source if self.paths else None
@@ -65,9 +72,17 @@ class Plan:
     used: Sequence[PathUse] = ()
     notes: Sequence[str] = ()
 
+    def contributions(self, source: Source, results: Integers) -> Floats:
+        """What each route adds to each result's score."""
+        pairs = zip(self.routes, self.used, strict=True)
+        added = [use.weight * route.scorer.row(source).at(results) for route, use in pairs]
+        return np.reshape(added, (len(self.routes), len(results)))
+
 
 def path_texts(path: Paths) -> tuple[str, ...]:
     """A row of an earlier result stands for its path."""
+    if path is None:
+        return ()
     return tuple(str(getattr(each, "path", each)) for each in as_tuple(path))
 
 

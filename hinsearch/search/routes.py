@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from hinsearch.engine.matrix import Matrix
 from hinsearch.engine.network import Network, memoize
 from hinsearch.engine.scorer import Scorer
 from hinsearch.errors import QueryError
 from hinsearch.measures.base import GraphMeasure, Measure, Settings
-from hinsearch.model.metapath import Metapath
+from hinsearch.model.metapath import NEAR, Metapath
 from hinsearch.model.spelling import spell
 from hinsearch.support import plugins
 
@@ -18,7 +17,6 @@ class Route:
     spelling: str
     measure: str
     scorer: Scorer
-    first_step: Matrix
 
 
 def is_aligner(measure: str) -> bool:
@@ -32,11 +30,13 @@ def measure_named(name: str) -> Measure:
 
 
 def _measure_name(path: Metapath, measure: str | None) -> str:
-    return measure.lower() if measure else "pathsim" if path.symmetric else "hetesim"
+    if measure:
+        return measure.lower()
+    return "count" if path.uses([NEAR]) else "pathsim" if path.symmetric else "hetesim"
 
 
 def checked_measure(network: Network, path: Metapath, measure: str | None) -> tuple[str, Measure]:
-    """The measure for a path, and its name. By default `pathsim` where the path allows it, otherwise `hetesim`."""
+    """The measure for a path, and its name. By default `pathsim` if it can, `count` with `~`, else `hetesim`."""
     name = _measure_name(path, measure)
     chosen = measure_named(name)
     if chosen.symmetric_only and not path.symmetric:
@@ -68,4 +68,4 @@ def route(network: Network, path: Metapath, measure: str | None, settings: Setti
 @memoize
 def _route(network: Network, path: Metapath, measure: str, settings: Settings) -> Route:
     scorer = checked_measure(network, path, measure)[1].along(network, path, settings)
-    return Route(path, spell(path, network.schema), measure, scorer, network.step(path.steps[0]))
+    return Route(path, spell(path, network.schema), measure, scorer)

@@ -1,15 +1,14 @@
-"""`similar`: the nodes most like one."""
+"""`similar`: the nodes most like a query."""
 
 from typing import Any
 
 from hinsearch.engine.network import Network
-from hinsearch.engine.query import Source
+from hinsearch.engine.query import Filter
 from hinsearch.engine.scorer import ScoreRow
 from hinsearch.errors import UsageError
 from hinsearch.nodes.directory import directory_of
-from hinsearch.nodes.resolve import NodeName, Place, namesake_notes, node_at, resolve
-from hinsearch.results import Node
-from hinsearch.search.explain.explain import reasons
+from hinsearch.search.askers import Asker, Question
+from hinsearch.search.explain.reasons import reasons
 from hinsearch.search.filters import Restrictions
 from hinsearch.search.guided.guide import Examples, guided_plan
 from hinsearch.search.plans import Plan, Scoring, plan_for
@@ -19,7 +18,7 @@ from hinsearch.support.arguments import whole_number
 
 def similar(
     network: Network,
-    node: NodeName,
+    question: Question,
     scoring: Scoring,
     examples: Examples,
     restrictions: Restrictions,
@@ -27,33 +26,38 @@ def similar(
     why: bool,
 ) -> Ranking:
     k = whole_number("k", k)
-    query = resolve(network, node, scoring.source(network))
+    asker = question.asker(network, scoring.metapaths(network))
     if examples.like or examples.unlike:
-        plan, shown = guided_plan(network, query, scoring, examples)
+        plan, shown = guided_plan(network, asker, scoring, examples)
+        wanted = restrictions.for_asker(network, asker, plan.target).without(shown)
     elif examples.predictor is None:
-        plan, shown = plan_for(network, query.type, scoring), []
+        plan = plan_for(network, asker.type, scoring)
+        wanted = restrictions.for_asker(network, asker, plan.target)
     else:
         raise UsageError("`predictor=` is for guided queries. Give an example with `like=`.")
-    row = plan.scorer.row(Source([query.position]))
-    best = row.best(k, restrictions.filter(network, plan.target, [query, *shown]))
+    return _ranking(network, asker, plan, wanted, k, why)
+
+
+def _ranking(network: Network, asker: Asker, plan: Plan, wanted: Filter, k: int, why: bool) -> Ranking:
+    row = plan.scorer.row(asker.source)
+    best = row.best(k, wanted)
     positions = [position for position, _ in best]
     ids, names = directory_of(network, plan.target).labels_at(positions)
     hits: list[Any] = [Hit(n + 1, plan.target, ids[n], names[n], score) for n, (_, score) in enumerate(best)]
     if why:
-        texts = reasons(network, plan, scoring, query, positions)
+        texts = reasons(network, plan, asker, positions)
         hits = [ExplainedHit._make((*hit, text)) for hit, text in zip(hits, texts, strict=True)]
-    asker = node_at(network, query)
-    notes = [*namesake_notes(network, node, asker), *plan.notes]
-    return Ranking(
-        asker, plan.measure, plan.used, hits, notes if hits else [*notes, _why_empty(plan, row, query, asker)]
-    )
+    notes = [*asker.notes, *plan.notes] if hits else [*asker.notes, *plan.notes, _why_empty(network, asker, plan, row)]
+    return Ranking(asker.label, plan.measure, plan.used, hits, notes)
 
 
-def _why_empty(plan: Plan, row: ScoreRow, query: Place, node: Node) -> str:
-    if plan.routes and not any(len(route.first_step.rows.row(query.position).nodes) for route in plan.routes):
-        relations = " or ".join(dict.fromkeys(route.path.steps[0].relation.name for route in plan.routes))
+def _why_empty(network: Network, asker: Asker, plan: Plan, row: ScoreRow) -> str:
+    members, node = asker.source.members, asker.label
+    first_steps = [route.path.steps[0] for route in plan.routes]
+    if first_steps and not any(len(network.step(step).first_row(asker.source).nodes) for step in first_steps):
+        relations = " or ".join(dict.fromkeys(step.relation.name for step in first_steps))
         return f"No results: {node} has no {relations} edge on which the path could start."
-    if any(Place(plan.target, position) != query for position in row.top(2).nodes):
+    if row.best(1, Filter(network.size(plan.target)).without(members if asker.type == plan.target else [])):
         return f"No results: every {plan.target} that is similar to {node} was filtered out or excluded."
     along = f" along {', '.join(use.path for use in plan.used)}" if plan.used else ""
     return f"No results: no other {plan.target} has a score above zero with {node}{along}."

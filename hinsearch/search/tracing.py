@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hinsearch.engine.network import Network
-from hinsearch.engine.sparse import Vector
+from hinsearch.engine.network import Network, memoize
+from hinsearch.engine.query import Source
+from hinsearch.engine.sparse import CSR, Vector
 from hinsearch.model.metapath import Metapath, Step, enumerate_paths, steps_from
 from hinsearch.search.candidates import appeal
 
@@ -34,17 +35,17 @@ def few_paths(network: Network, source: str, target: str, max_steps: int, most: 
 
 
 def trace(
-    network: Network, source: str, node: int, target: str, others: Sequence[int], max_steps: int
+    network: Network, kind: str, source: Source, target: str, others: Sequence[int], max_steps: int
 ) -> list[Metapath]:
     """Paths from a node to others: first those that reach most of them, and among these the strongest.
 
     A path's strength is the cosine of its two halves' counts, discounted for its length.
     """
-    near = _halves(network, source, node, (max_steps + 1) // 2)
+    near = _halves(network, kind, source, (max_steps + 1) // 2)
     reached: Counter[Metapath] = Counter()
     strength: defaultdict[Metapath, float] = defaultdict(float)
     for other in others:
-        far = _halves(network, target, other, max_steps // 2)
+        far = _halves(network, target, Source([other]), max_steps // 2)
         for length in range(1, max_steps + 1):
             for path, cosine in _meetings(network, near[(length + 1) // 2], far[length // 2]):
                 reached[path] += 1
@@ -52,14 +53,13 @@ def trace(
     return sorted(reached, key=lambda path: (-reached[path], -strength[path]))
 
 
-def _halves(network: Network, kind: str, node: int, depth: int) -> list[list[Half]]:
+def _halves(network: Network, kind: str, source: Source, depth: int) -> list[list[Half]]:
     """The halves of each length from 0. Where there are too many, the narrow ones are kept, since they say most."""
-    leaving = {
-        name: [(step, network.step(step).rows) for step in steps_from(network.schema, name)]
-        for name in network.schema.types
-    }
-    levels = [[Half((), kind, Vector.unit(node))]]
-    for _ in range(depth):
+    leaving = _leaving(network)
+    levels = [[Half((), kind, _unit(Vector(np.array(source.members, int), np.ones(len(source.members)))))]]
+    if source.outsider:
+        levels.append([Half((step,), step.end.type, _unit(links)) for step, links in source.outsider.links.items()])
+    while len(levels) <= depth:
         moves = [
             (edges, half, step, rows)
             for half in levels[-1]
@@ -75,6 +75,12 @@ def _halves(network: Network, kind: str, node: int, depth: int) -> list[list[Hal
             ]
         )
     return levels
+
+
+@memoize
+def _leaving(network: Network) -> dict[str, list[tuple[Step, CSR]]]:
+    schema = network.schema
+    return {kind: [(step, network.step(step).rows) for step in steps_from(schema, kind)] for kind in schema.types}
 
 
 def _unit(vector: Vector) -> Vector:

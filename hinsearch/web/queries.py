@@ -16,6 +16,9 @@ MAX_PATHS = 12
 MAX_STEPS_LISTED = 6
 MAX_STEPS_TRACED = 4
 MAX_CHARACTERS = 1000
+MAX_TEXT = 10_000
+MAX_MEMBERS = 100
+MAX_FILTERS = 4
 # SimRank's work grows with the inverse square of the tolerance.
 MIN_TOLERANCE = 0.001
 
@@ -24,6 +27,8 @@ NodeName = Annotated[Text, Field(description="A name, or type:id.")]
 Count = Annotated[int, Field(ge=1, le=MAX_RESULTS, description="How many results.")]
 Paths = Annotated[list[Text], Field(max_length=MAX_PATHS, description="A metapath, such as APVPA.")]
 Measure = Annotated[Text | None, Field(description="By default pathsim where the path allows it, else hetesim.")]
+Members = Annotated[list[Text], Field(max_length=MAX_MEMBERS)]
+Filters = Annotated[list[Text], Field(max_length=MAX_FILTERS)]
 Examples = Annotated[list[Text], Field(max_length=MAX_EXAMPLES)]
 
 
@@ -47,7 +52,7 @@ class Parameters(BaseModel):
         """As OpenAPI describes them."""
         schema = cls.model_json_schema()
         return [
-            {"name": name, "in": "query", "required": name in schema["required"], "schema": own}
+            {"name": name, "in": "query", "required": name in schema.get("required", ()), "schema": own}
             | {"description": own.get("description", "")}
             for name, own in schema["properties"].items()
         ]
@@ -78,29 +83,44 @@ class PathsBetween(Parameters):
     max_steps: int = Field(defaults.MAX_STEPS, ge=1, le=MAX_STEPS_LISTED, description="The longest path.")
 
 
-class Similar(Parameters):
-    node: NodeName
+class Asking(Parameters):
+    """What describes a node that is not in the store."""
+
+    type: Text | None = Field(None, description="The type of the query, where no path gives it.")
+    text: str | None = Field(None, max_length=MAX_TEXT, description="The words of a node that is not in the store.")
+    linked_to: Members = Field([], description="A link of such a node: NODE, or RELATION=NODE.")
+
+
+class Ranked(Asking):
+    """What all rankings take."""
+
+    node: Members = Field([], description="A name, or type:id. Several nodes are one query.")
+    k: Count = defaults.K
+    where: list[Text] = Field([], max_length=limits.MAX_CONDITIONS, description="A condition, such as year>=2015.")
+    having: Filters = Field([], description="A path that must lead somewhere from each result.")
+    exclude: Examples = Field([], description="A node to leave out of the results.")
+    exclude_path: Filters = Field([], description="A path. What the query reaches along it is left out.")
+    why: bool = Field(False, description=f"Give each result its reason. For k up to {limits.MAX_EXPLAINED}.")
+
+
+class Similar(Ranked):
     path: Paths = Field([])
     weight: list[float] = Field([], max_length=MAX_PATHS, description="The weight of each path, in order.")
     to: Text | None = Field(None, description="The type of the results.")
     measure: Measure = None
-    k: Count = defaults.K
     like: Examples = Field([], description="A node that the results should be more like.")
     unlike: Examples = Field([], description="A node that they should be less like.")
-    where: list[Text] = Field([], max_length=limits.MAX_CONDITIONS, description="A condition, such as year>=2015.")
-    exclude: Examples = Field([], description="A node to leave out of the results.")
     predictor: Literal["ranks", "paper"] | None = Field(None, description="What weighs the examples. By default ranks.")
     max_steps: int = Field(
         defaults.MAX_STEPS, ge=1, le=MAX_STEPS_TRACED, description="The longest path, if none is given."
     )
-    why: bool = Field(False, description=f"Give each result its reason. For k up to {limits.MAX_EXPLAINED}.")
     tolerance: float = Field(
         defaults.TOLERANCE, ge=MIN_TOLERANCE, lt=1, description="Error allowed in simrank and ppr."
     )
 
 
-class Explain(Parameters):
-    a: NodeName
+class Explain(Asking):
+    a: Members = Field([], description="The query: a name, or type:id. Several nodes are one query.")
     b: NodeName
     path: Paths = Field([])
     measure: Measure = None

@@ -76,7 +76,7 @@ def test_csv_holds_the_results_and_no_formula(odd_site):
 @pytest.mark.parametrize(
     ("route", "parameters", "status", "cause"),
     [
-        ("similar", {}, 422, "node: Field required"),
+        ("similar", {}, 400, "There is no query"),
         ("similar", {"node": "Jenifer Widom"}, 400, WIDOM),
         ("similar", {"node": WIDOM, "paht": "APA"}, 422, "Unknown parameter 'paht'"),
         ("similar", {"node": WIDOM, "path": "AXA"}, 400, "No type has the letter 'X'"),

@@ -1,32 +1,27 @@
-"""`explain`, which tells how two nodes are related, and the one-line reasons of `similar --why`."""
+"""`explain`: how a query and a node are related."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hinsearch.defaults import MAX_STEPS
 from hinsearch.engine.network import Network
-from hinsearch.engine.query import Source
-from hinsearch.errors import TooLargeError
-from hinsearch.model.metapath import Metapath
+from hinsearch.errors import TooLargeError, UsageError
+from hinsearch.model.metapath import Metapath, Step
 from hinsearch.model.spelling import in_words, spell
 from hinsearch.nodes.resolve import NodeName, Place, namesake_notes, node_at, resolve
 from hinsearch.results import Node, Table, as_json
 from hinsearch.search import limits
-from hinsearch.search.candidates import MAX_CANDIDATES
-from hinsearch.search.explain.instances import Connection, connect
-from hinsearch.search.plans import Plan, Scoring, check_ends, parsed
+from hinsearch.search.askers import Asker, Question
+from hinsearch.search.candidates import MAX_CANDIDATES, by_meaning
+from hinsearch.search.explain.instances import OUTSIDE, Connection, Trail, connect
+from hinsearch.search.plans import Scoring, check_ends, parsed
 from hinsearch.search.routes import check_types, suits, walks_freely
 from hinsearch.search.tracing import few_paths, trace
 from hinsearch.support.arguments import whole_number
-from hinsearch.support.progress import track
 
 MAX_INSTANCES = 100
-# A reason names this many paths, and this many nodes on each.
-SHORT = 2
-MIN_PART = 0.05
 
 
 class Instance(NamedTuple):
@@ -35,9 +30,13 @@ class Instance(NamedTuple):
     nodes: list[Node]
     relations: list[str]
     share: float
+    # For each step. Only a link that `align` guessed is under 1.
+    confidences: list[float]
 
     def __str__(self) -> str:
-        return " → ".join(node.name for node in self.nodes)
+        arrows = ["→" if sure == 1 else f"→ (guessed, {100 * sure:.3g}%)" for sure in self.confidences]
+        steps = (f" {arrow} {node.name}" for arrow, node in zip(arrows, self.nodes[1:], strict=True))
+        return "".join([self.nodes[0].name, *steps])
 
 
 class PathExplanation(NamedTuple):
@@ -114,12 +113,14 @@ class Explanation(Table[InstanceRow]):
         return ExplanationDocument(self.source, self.target, [part._document() for part in self.paths], self.notes)
 
 
-def explain(network: Network, a: NodeName, b: NodeName, scoring: Scoring, k: int) -> Explanation:
+def explain(network: Network, question: Question, b: NodeName | None, scoring: Scoring, k: int) -> Explanation:
     if (k := whole_number("k", k)) > MAX_INSTANCES:
         raise TooLargeError(f"explain shows up to {MAX_INSTANCES} instances of a path, not {k:,}. Lower k.")
+    if b is None:
+        raise UsageError("Name the node that the query is to be related to.")
     measure = scoring.measure
     given = {parsed(network, text): text for text, _ in scoring.paths}
-    source = resolve(network, a, scoring.source(network))
+    source = question.asker(network, list(given))
     target = resolve(network, b, scoring.target(network) or source.type)
     for path, text in given.items():
         check_ends(text, path, source.type, target.type)
@@ -127,75 +128,72 @@ def explain(network: Network, a: NodeName, b: NodeName, scoring: Scoring, k: int
         limits.refuse(network, f"{measure} would walk a graph for every path. Give a path,")
     limits.check_paths(network, list(given), indexed=walks_freely(measure))
     limits.check_walks(network, list(given), measure)
-    paths, notes = (list(given), []) if given else _joining_paths(network, source, target, measure, scoring.max_steps)
+    paths, notes = (list(given), []) if given else joining_paths(network, source, target, measure, scoring.max_steps)
     settings = scoring.settings(network)
     found = [
-        _labelled(network, connection)
+        _labelled(network, source, connection)
         for path in paths
-        if (connection := connect(network, path, measure, settings, source.position, target.position, k))
+        if (connection := connect(network, path, measure, settings, source.source, target.position, k))
     ]
     found.sort(key=lambda part: (len(part.instances[0].relations), -part.score))
-    ends = node_at(network, source), node_at(network, target)
+    ends = source.label, node_at(network, target)
     if not found:
         tried = f"along {', '.join(given.values())}" if given else f"of up to {scoring.max_steps} steps"
         hint = "Try without `path=`." if given else "Try a greater `max_steps=`."
         notes = [f"No path {tried} was found between {ends[0]} and {ends[1]}. {hint}"]
         if walks_freely(measure):
             notes.append(f"{measure} also counts longer walks, so `similar` may still give the two a score.")
-    warnings = [*namesake_notes(network, a, ends[0]), *namesake_notes(network, b, ends[1])]
+    warnings = [*source.notes, *namesake_notes(network, b, ends[1])]
     return Explanation(*ends, found, [*warnings, *notes])
 
 
-def _joining_paths(
-    network: Network, source: Place, target: Place, measure: str | None, max_steps: int
+def joining_paths(
+    network: Network, source: Asker, target: Place, measure: str | None, max_steps: int
 ) -> tuple[list[Metapath], list[str]]:
     """The paths that may join two nodes, and a note if some were left out."""
     check_types(measure, source.type, target.type)
     max_steps = whole_number("max_steps", max_steps)
     paths = few_paths(network, source.type, target.type, max_steps, MAX_CANDIDATES)
     if paths is None:
-        paths = trace(network, *source, target.type, [target.position], max_steps)
+        paths = trace(network, source.type, source.source, target.type, [target.position], max_steps)
+    if source.source.outsider and source.source.outsider.meaning is not None:
+        paths = [*paths, *by_meaning(network, source.type, target.type)]
     paths = [path for path in paths if suits(measure, path)]
     note = f"These are the {MAX_CANDIDATES} strongest of {len(paths)} paths traced. Name others with `path=`."
     return paths[:MAX_CANDIDATES], [note] if len(paths) > MAX_CANDIDATES else []
 
 
-def _labelled(network: Network, connection: Connection) -> PathExplanation:
-    path, measure, score, count, instances, through = connection
-    types = [stop.type for stop in path.stops]
+def middle_node(network: Network, step: Step, position: int) -> Node:
+    """The node that a step reaches. Between two steps `*`, its name says by which relation."""
+    if not step.end.paired:
+        return node_at(network, Place(step.end.type, position))
+    taken, position = network.wildcard(step.start.type, step.end.type).pair(position)
+    node = node_at(network, Place(step.end.type, position))
+    name = taken.relation.name
+    return node._replace(name=f"{name}: {node.name}" if taken.forward else f"{name} of: {node.name}")
+
+
+def _labelled(network: Network, asker: Asker, connection: Connection) -> PathExplanation:
+    path = connection.path
+    through = [(middle_node(network, path.steps[connection.middle - 1], at), share) for at, share in connection.through]
+    instances = [_instance(network, asker, path, trail) for trail in connection.instances]
+    named = spell(path, network.schema), in_words(path), connection.measure
+    return PathExplanation(*named, connection.score, connection.instance_count, through, instances)
+
+
+def _instance(network: Network, asker: Asker, path: Metapath, trail: Trail) -> Instance:
+    positions = list(trail.positions)
     relations = [step.relation.name for step in path.steps]
-    middles = [(node_at(network, Place(types[len(path) // 2], position)), share) for position, share in through]
-    named = [
-        Instance([node_at(network, place) for place in map(Place, types, positions)], relations, share)
-        for positions, share in instances
+    for place, step in enumerate(path.steps):
+        if step.end.paired:
+            taken, positions[place + 1] = network.wildcard(step.start.type, step.end.type).pair(positions[place + 1])
+            relations[place : place + 2] = [taken.relation.name] * 2
+    places = [Place(stop.type, position) for stop, position in zip(path.stops, positions, strict=True)]
+    nodes = [asker.label if place.position == OUTSIDE else node_at(network, place) for place in places]
+    confidences = [
+        float(network.step(step).rows.row(start).at(np.array([end]))[0])
+        if step.relation.name in network.guessed
+        else 1.0
+        for step, (start, end) in zip(path.steps, pairwise(positions), strict=True)
     ]
-    return PathExplanation(spell(path, network.schema), in_words(path), measure, score, count, middles, named)
-
-
-def reasons(network: Network, plan: Plan, scoring: Scoring, query: Place, results: Sequence[int]) -> Iterator[str]:
-    """For each result, the paths that add most to its score, each with its part of the score and its main nodes."""
-    if len(results) > limits.MAX_EXPLAINED:
-        limits.refuse(network, f"why explains up to {limits.MAX_EXPLAINED} results. Lower k,")
-    limits.check_walks(network, [route.path for route in plan.routes], scoring.measure, 1 + len(results))
-    settings = scoring.settings(network)
-    for result in track(results, "Explaining the results"):
-        texts = (
-            part + _labelled(network, connection).in_short()
-            for part, path, measure in _main_paths(network, plan, query, result)
-            if (connection := connect(network, path, measure, settings, query.position, result, SHORT))
-        )
-        yield " | ".join(islice(texts, SHORT)) or "only by longer walks"
-
-
-def _main_paths(network: Network, plan: Plan, query: Place, result: int) -> list[tuple[str, Metapath, str | None]]:
-    if not plan.routes:
-        # A measure on the whole graph has no paths of its own, so those that join the nodes stand in.
-        paths, _ = _joining_paths(network, query, Place(plan.target, result), None, MAX_STEPS)
-        return [("", path, None) for path in paths]
-    if len(plan.routes) == 1:
-        return [("", plan.routes[0].path, plan.routes[0].measure)]
-    scores = [route.scorer.row(Source([query.position])).at(np.array([result]))[0] for route in plan.routes]
-    added = np.multiply(scores, [use.weight for use in plan.used])
-    parts = sorted(zip(added / added.sum(), plan.routes, strict=True), key=lambda pair: -pair[0])
-    least = min(MIN_PART, parts[0][0])
-    return [(f"{part:.0%} ", route.path, route.measure) for part, route in parts if part >= least]
+    return Instance(nodes, relations, trail.share, confidences)

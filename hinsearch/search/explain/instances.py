@@ -9,17 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hinsearch.engine.arrays import Floats, Integers, children
+from hinsearch.engine.arrays import Floats, Integers
 from hinsearch.engine.chains import Chain, backwards
 from hinsearch.engine.factors import Factors
 from hinsearch.engine.network import Network
 from hinsearch.engine.order import rounded
 from hinsearch.engine.query import Source
-from hinsearch.engine.sparse import CSR, Vector
+from hinsearch.engine.sparse import CSR, Vector, carry
 from hinsearch.measures.base import PathMeasure, Settings
 from hinsearch.measures.count import Count
+from hinsearch.measures.tfidf import rarity
 from hinsearch.model.metapath import Metapath
 from hinsearch.search.routes import checked_measure, route
+
+OUTSIDE = -1
+RARITY_POWER = 3
 
 
 class Layer(NamedTuple):
@@ -42,66 +46,130 @@ class Partial(NamedTuple):
     product: float
 
 
+class Trail(NamedTuple):
+    """An instance: the position at each stop, and its share of the score. An outsider is at OUTSIDE."""
+
+    positions: list[int]
+    share: float
+
+
 class Connection(NamedTuple):
-    """How one path joins two nodes. Shares are parts of the score."""
+    """How one path joins a source and a node."""
 
     path: Metapath
     measure: str
     score: float
     instance_count: int
-    # The positions of each instance's nodes, and its share.
-    instances: list[tuple[list[int], float]]
-    # The nodes in the middle of the path with the greatest shares. Empty if the middle is an edge.
+    instances: list[Trail]
+    # The stop at which the halves meet, its nodes with the greatest shares of the score, and those that say most.
+    # Both lists are empty where the halves meet on an edge or at the end.
+    middle: int
     through: list[tuple[int, float]]
+    telling: list[int]
+    members_joined: int
+
+
+class Meeting(NamedTuple):
+    """What one member or outsider adds: its score, by middle node, and its instances with their own scores."""
+
+    scores: Vector
+    instance_count: int
+    instances: list[Trail]
 
 
 def connect(
-    network: Network, path: Metapath, measure: str | None, settings: Settings, source: int, target: int, k: int
+    network: Network, path: Metapath, measure: str | None, settings: Settings, source: Source, target: int, k: int
 ) -> Connection | None:
-    """None if no instance joins the nodes. Under a measure that is no sum over instances, shares are of the count."""
+    """None if no instance joins them. Under a measure that is no sum over instances, shares are of the count."""
     name, chosen = checked_measure(network, path, measure)
     factors = (chosen if isinstance(chosen, PathMeasure) else Count()).factors(network, path)
-    left, right = _halves(factors)
-    sides = [_layers(source, left), _layers(target, right)]
-    near, far = (layers[-1] for layers in sides)
-    middles, here, there = np.intersect1d(near.nodes, far.nodes, assume_unique=True, return_indices=True)
-    sums = near.sums[here] * far.sums[there]
-    if not (total := float(sums.sum())):
+    halves = Halves(network, path, factors, target)
+    each = [Source([member]) for member in source.members] or [source]
+    meetings = [meeting for one in each if (meeting := halves.meet(one, k))]
+    if not meetings:
         return None
-    if isinstance(chosen, PathMeasure):
-        term = factors.normaliser.source_term(float(near.sums @ near.sums))
-        score = factors.normaliser.scores(np.array([total]), term, np.array([far.sums @ far.sums]))
-    else:
-        score = route(network, path, measure, settings).scorer.row(Source([source])).at(np.array([target]))
-    products = near.greatest[here] * far.greatest[there]
-    leading = np.lexsort((-rounded(sums), -rounded(products)))[:k]
-    beam = [Partial(((here[middle],), (there[middle],)), products[middle]) for middle in leading]
-    instances = [(_positions(each, sides, len(path)), float(each.product / total)) for each in _grown(beam, sides, k)]
-    heaviest = np.argsort(-rounded(sums), kind="stable")[: 0 if len(path) % 2 else k]
-    through = [(int(middles[middle]), float(sums[middle] / total)) for middle in heaviest]
-    count = int(near.counts[here] @ far.counts[there])
-    return Connection(path, name, float(rounded(score)[0]), count, instances, through)
+    middles, scores = Vector.total([meeting.scores for meeting in meetings], halves.left[-1].stepper.width)
+    total = float(scores.sum())
+    score = np.array([total / len(each)])
+    if not isinstance(chosen, PathMeasure) or path.uses(network.guessed):
+        score = route(network, path, measure, settings).scorer.row(source).at(np.array([target]))
+    # A member's instances stay together, so that the first instance starts at the member that adds most.
+    meetings.sort(key=lambda meeting: -meeting.scores.values.sum())
+    trails = [Trail(positions, own / total) for meeting in meetings for positions, own in meeting.instances]
+    trails[1:] = sorted(trails[1:], key=lambda trail: -rounded(trail.share))
+    shown = k if halves.at_node else 0
+    through = [(int(middles[m]), float(scores[m] / total)) for m in np.argsort(-rounded(scores), kind="stable")[:shown]]
+    telling = middles[np.argsort(-rounded(scores * halves.rarity(middles)), kind="stable")[:shown]].tolist()
+    count = sum(meeting.instance_count for meeting in meetings)
+    middle = len(halves.left)
+    return Connection(path, name, float(rounded(score)[0]), count, trails[:k], middle, through, telling, len(meetings))
 
 
-def _halves(factors: Factors) -> tuple[Chain, Chain]:
-    if factors.right:
-        return factors.left, factors.right
-    cut = (len(factors.left) + 1) // 2
-    return factors.left[:cut], backwards(factors.left[cut:])
+class Halves:
+    """A path's steps from both ends to its middle, with those from one target already followed."""
+
+    def __init__(self, network: Network, path: Metapath, factors: Factors, target: int) -> None:
+        self._factors = factors
+        self._steps = len(path)
+        self._target = Source([target])
+        if factors.middle is not None:
+            self.left = network.counts(path.steps[: factors.middle])
+            self._right = network.counts(path.reversed().steps[: len(path) - factors.middle])
+        elif factors.right:
+            self.left, self._right = list(factors.left), list(factors.right)
+        else:
+            on_demand = [place + 1 for place, matrix in enumerate(factors.left) if matrix.on_demand]
+            cut = max(on_demand, default=(len(factors.left) + 1) // 2)
+            self.left, self._right = list(factors.left[:cut]), backwards(factors.left[cut:])
+        self.at_node = bool(self._right) and len(self.left) + len(self._right) == len(path)
+        self._far = _layers(self._target, self._right)
+
+    def rarity(self, middles: Integers) -> Floats:
+        """Common nodes add much to a score and say little, such as the word "data" in a bibliography."""
+        return rarity(self._right[-1])[middles] ** RARITY_POWER if self.at_node else np.ones(len(middles))
+
+    def meet(self, source: Source, k: int) -> Meeting | None:
+        sides = [_layers(source, self.left), self._far]
+        near, far = (layers[-1] for layers in sides)
+        middles, here, there = np.intersect1d(near.nodes, far.nodes, assume_unique=True, return_indices=True)
+        ours, theirs = Vector(near.nodes, near.sums), Vector(far.nodes, far.sums)
+        if self._factors.middle is not None:
+            ours, theirs = _reached(source, self._factors.left), _reached(self._target, self._factors.right)
+        normaliser = self._factors.normaliser
+        term = normaliser.source_term(float(ours.values @ ours.values))
+        squares = np.full(len(middles), theirs.values @ theirs.values)
+        scores = normaliser.scores(ours.at(middles) * theirs.at(middles), term, squares)
+        if not scores.any():
+            return None
+        # The instances through a middle node share its score by their products.
+        best = scores * (near.greatest[here] / near.sums[here]) * (far.greatest[there] / far.sums[there])
+        leading = np.lexsort((-rounded(scores), -rounded(best)))[:k]
+        beam = [Partial(((here[middle],), (there[middle],)), best[middle]) for middle in leading]
+        trails = [Trail(_positions(each, sides, self._steps), float(each.product)) for each in _grown(beam, sides, k)]
+        return Meeting(Vector(middles, scores), int(near.counts[here] @ far.counts[there]), trails)
 
 
-def _layers(node: int, chain: Chain) -> list[Layer]:
+def _reached(source: Source, chain: Chain) -> Vector:
+    return carry(chain[0].first_row(source), [matrix.stepper for matrix in chain[1:]])
+
+
+def _layers(source: Source, chain: Chain) -> list[Layer]:
+    """From an outsider, or from the only member."""
     one, none = np.ones(1), np.empty(0, int)
-    layers = [Layer(np.array([node]), one, one, one, none, none, np.empty(0))]
+    layers = [Layer(np.array(source.members or [OUTSIDE]), one, one, one, none, none, np.empty(0))]
     for matrix in chain:
-        layers.append(_next_layer(layers[-1], matrix.rows))
+        outside = source.outsider and len(layers) == 1
+        rows = (
+            matrix.first_row(source).as_row(matrix.stepper.width) if outside else matrix.stepper.take(layers[-1].nodes)
+        )
+        layers.append(_next_layer(layers[-1], rows))
     return layers
 
 
 def _next_layer(last: Layer, rows: CSR) -> Layer:
-    entries, lengths = children(rows.indptr, last.nodes)
-    starts = np.repeat(np.arange(len(lengths)), lengths)
-    columns, weights = rows.indices[entries], rows.data[entries]
+    """`rows` has a row for each node of the last layer."""
+    starts = np.repeat(np.arange(rows.height), np.diff(rows.indptr))
+    columns, weights = rows.indices, rows.data
     nodes, counts = Vector.summed(columns, last.counts[starts], rows.width)
     ends = np.searchsorted(nodes, columns)
     greatest = np.zeros(len(nodes))

@@ -44,18 +44,18 @@ class Standing(NamedTuple):
 class Survey:
     """One query's best results along each route."""
 
-    def __init__(self, network: Network, routes: Sequence[Route], query: int, settings: Settings) -> None:
+    def __init__(self, network: Network, routes: Sequence[Route], query: Source, settings: Settings) -> None:
         self._network = network
         self._routes = routes
         self._query = query
         self._settings = settings
         self._nodes = np.full((len(routes), DEPTH), -1)
         self._leading = np.zeros((len(routes), DEPTH))
-        self._rows = [each.scorer.row(Source([query])) for each in routes]
-        itself = query if routes[0].path.source == routes[0].path.target else -1
+        self._rows = [each.scorer.row(query) for each in routes]
+        itself = query.members if routes[0].path.source == routes[0].path.target else []
         for place, row in enumerate(self._rows):
-            top = row.top(DEPTH + 1)
-            kept = np.flatnonzero(top.nodes != itself)[:DEPTH]
+            top = row.top(DEPTH + len(itself))
+            kept = np.flatnonzero(~np.isin(top.nodes, itself, kind="sort"))[:DEPTH]
             self._nodes[place, : len(kept)] = top.nodes[kept]
             self._leading[place, : len(kept)] = top.scores[kept]
 
@@ -83,8 +83,10 @@ class Survey:
     def _normalised_counts(self, path: Metapath, examples: Integers) -> Floats:
         """2·P(q,u) / (P(q,·) + P(·,u)), where P counts the path's instances."""
         chain = self._network.counts(path.steps)
-        between = route(self._network, path, "count", self._settings).scorer.row(Source([self._query])).at(examples)
-        return 2 * between * inverse(_row_sums(chain)[self._query] + _row_sums(chains.backwards(chain))[examples])
+        between = route(self._network, path, "count", self._settings).scorer.row(self._query).at(examples)
+        first = chain[0].first_row(self._query)
+        leaving = first.values @ _row_sums(chain[1:])[first.nodes] if chain[1:] else first.values.sum()
+        return 2 * between * inverse(leaving + _row_sums(chains.backwards(chain))[examples])
 
 
 def _row_sums(chain: Chain) -> Floats:

@@ -13,8 +13,8 @@ from hinsearch.errors import NoPathError, QueryError, TooLargeError, UsageError,
 from hinsearch.model.metapath import Metapath
 from hinsearch.nodes.resolve import NodeName, Place, node_at, resolve
 from hinsearch.search import limits
+from hinsearch.search.askers import Asker, Nodes
 from hinsearch.search.candidates import MAX_CANDIDATES, candidate_paths, first_affordable
-from hinsearch.search.filters import Nodes
 from hinsearch.search.guided.features import DEPTH, PREDICTORS, Survey
 from hinsearch.search.guided.model import Model, weigh
 from hinsearch.search.guided.trainer import Trainer
@@ -43,12 +43,14 @@ class Examples(NamedTuple):
         return examples
 
 
-def guided_plan(network: Network, query: Place, scoring: Scoring, examples: Examples) -> tuple[Plan, list[Place]]:
-    """The plan, and the nodes that the examples name."""
+def guided_plan(network: Network, query: Asker, scoring: Scoring, examples: Examples) -> tuple[Plan, list[int]]:
+    """The plan, and the positions of the examples."""
     whole_number("max_steps", scoring.max_steps)
     places = resolve_examples(network, query, examples.like + examples.unlike, scoring.target(network))
     like, unlike = places[: len(examples.like)], places[len(examples.like) :]
-    return Guide(query.type, places[0].type, scoring).plan(network, query, like, unlike, examples.predictor), places
+    return Guide(query.type, places[0].type, scoring).plan(network, query, like, unlike, examples.predictor), [
+        place.position for place in places
+    ]
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Guide:
     scoring: Scoring
 
     def plan(
-        self, network: Network, query: Place, like: Sequence[Place], unlike: Sequence[Place], predictor: FilePath | None
+        self, network: Network, query: Asker, like: Sequence[Place], unlike: Sequence[Place], predictor: FilePath | None
     ) -> Plan:
         if both := [place for place in like if place in unlike]:
             raise QueryError(f"{_listed(network, both)} is given both as `like=` and as `unlike=`. Choose one.")
@@ -71,7 +73,7 @@ class Guide:
         if not routes:
             raise self._unreached(network, query, like or unlike, notes)
         name = chosen.predictor if isinstance(chosen, Model) else chosen
-        standing = Survey(network, routes, query.position, self.scoring.settings(network)).standing(examples, name)
+        standing = Survey(network, routes, query.source, self.scoring.settings(network)).standing(examples, name)
         reached = standing.scores.max(axis=0) > 0
         liked = np.arange(len(examples)) < len(like)
         if not reached[: len(like) or None].any():
@@ -101,12 +103,14 @@ class Guide:
         return Trainer(network, paths, measure, predictor)
 
     def _candidates(
-        self, network: Network, query: Place, examples: Sequence[Place], predictor: Model | str
+        self, network: Network, query: Asker, examples: Sequence[Place], predictor: Model | str
     ) -> tuple[list[Route], list[str]]:
         paths, notes = network.memo.built(("candidates", self), self._fixed_candidates, network)
         if paths is None:
             others = [place.position for place in examples[:MAX_EXAMPLES_TRACED]]
-            paths, notes = self._pruned(network, trace(network, *query, self.target, others, self.scoring.max_steps))
+            paths, notes = self._pruned(
+                network, trace(network, query.type, query.source, self.target, others, self.scoring.max_steps)
+            )
         if isinstance(predictor, Model):
             taught = (parsed(network, spelling) for spelling in predictor.own)
             fitting = [path for path in taught if (path.source, path.target) == (self.source, self.target)]
@@ -134,7 +138,7 @@ class Guide:
         )
         return kept, [note] if len(kept) < len(suiting) else []
 
-    def _unreached(self, network: Network, query: Place, examples: Sequence[Place], notes: list[str]) -> NoPathError:
+    def _unreached(self, network: Network, query: Asker, examples: Sequence[Place], notes: list[str]) -> NoPathError:
         tried = (
             f"among {', '.join(dict(self.scoring.paths))}"
             if self.scoring.paths
@@ -142,7 +146,7 @@ class Guide:
         )
         hint = "other paths" if self.scoring.paths else "a greater `max_steps=`"
         cause = (
-            f"No candidate path {tried} leads from {node_at(network, query)} to {_listed(network, examples)}, "
+            f"No candidate path {tried} leads from {query.label} to {_listed(network, examples)}, "
             f"so there is nothing to weigh. Give another example, or {hint}."
         )
         return NoPathError(" ".join([cause, *notes]))
@@ -153,7 +157,7 @@ def _self_taught(network: Network, guide: Guide, predictor: str) -> Model:
     return guide.trainer(network, guide.usual_paths(network), predictor).on_graph()
 
 
-def resolve_examples(network: Network, query: Place, names: Sequence[NodeName], kind: str | None) -> list[Place]:
+def resolve_examples(network: Network, query: Asker, names: Sequence[NodeName], kind: str | None) -> list[Place]:
     """The nodes that are meant, which must be of one type: `kind`, if that is given."""
     if len(names) > MAX_EXAMPLES:
         raise TooLargeError(f"A query may have up to {MAX_EXAMPLES:,} examples, not {len(names):,}. Give fewer.")
@@ -166,8 +170,8 @@ def resolve_examples(network: Network, query: Place, names: Sequence[NodeName], 
                 f"The example {node_at(network, place)} is not of type {kind}. "
                 "All examples must be of one type, that of the results."
             )
-        if place == query:
-            raise QueryError(f"{node_at(network, query)} is the query itself. Give another node as the example.")
+        if place in query.places:
+            raise QueryError(f"{node_at(network, place)} is the query itself. Give another node as the example.")
     return places
 
 

@@ -14,6 +14,7 @@ from hinsearch.model.schema import choose
 from hinsearch.model.spelling import in_words
 from hinsearch.nodes.resolve import NodeName, resolve
 from hinsearch.results import Table
+from hinsearch.search.askers import asker_at
 from hinsearch.search.guided.features import PREDICTORS
 from hinsearch.search.guided.guide import MAX_GIVEN_PATHS, Guide, resolve_examples
 from hinsearch.search.guided.model import Model
@@ -89,11 +90,11 @@ def _train(
 def _resolved(network: Network, label: LabelledQuery, source: str, target: str) -> Label:
     node, like, text = label
     path = parsed(network, text)
-    query = resolve(network, node, source)
+    query = resolve(network, node, source, guess=False)
     if (path.source, path.target) != (source, target):
         raise QueryError(f"One model is for one pair of types, but {text!r} does not lead from {source} to {target}.")
     check_ends(text, path, query.type, target)
-    examples = resolve_examples(network, query, as_tuple(like), target)
+    examples = resolve_examples(network, asker_at(network, query), as_tuple(like), target)
     if not examples:
         raise QueryError(f"The labelled query {node!r} has no example. Give at least one.")
     return Label(query.position, np.unique([place.position for place in examples]), path)

@@ -9,6 +9,7 @@ from hinsearch.engine.arrays import Integers
 from hinsearch.engine.cache import digest
 from hinsearch.engine.chains import chain_key
 from hinsearch.engine.network import Network
+from hinsearch.engine.query import Source
 from hinsearch.measures.base import Settings
 from hinsearch.model.metapath import Metapath
 from hinsearch.model.spelling import spell
@@ -59,7 +60,9 @@ class Trainer:
         total = sum(case.weight for case in drawn)
         cases = [case._replace(weight=case.weight / total * DRAWS_WORTH * LABEL_WEIGHT) for case in drawn]
         for query, examples, path in track(labels, "Reading the labelled queries"):
-            standing = Survey(self._network, routes, query, self._settings).standing(examples, self._predictor)
+            standing = Survey(self._network, routes, Source([query]), self._settings).standing(
+                examples, self._predictor
+            )
             cases.append(
                 TrainingExample(PREDICTORS[self._predictor].compute(standing), self._paths.index(path), LABEL_WEIGHT)
             )
@@ -77,7 +80,10 @@ class Trainer:
         rng = np.random.default_rng(0)
         routes = self._routes()
         queries = rng.choice(active, max(1, RANKINGS // len(routes))).tolist()
-        surveys = (Survey(self._network, routes, q, self._settings) for q in track(queries, "Learning from the graph"))
+        surveys = (
+            Survey(self._network, routes, Source([q]), self._settings)
+            for q in track(queries, "Learning from the graph")
+        )
         return [case for survey in surveys for case in self._cases(survey, rng)]
 
     def _cases(self, survey: Survey, rng: np.random.Generator) -> Iterator[TrainingExample]:

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hinsearch.engine.arrays import Integers, Mask
+from hinsearch.engine.arrays import Integers
 from hinsearch.engine.order import Pairs, Top, first_pairs
+from hinsearch.engine.query import Filter, Source
 from hinsearch.engine.scorer import Scorer
 from hinsearch.errors import HinsearchError, import_extra
 from hinsearch.support.arguments import whole_number
@@ -22,15 +23,22 @@ MIN_CHUNKS = 32
 MAX_ROWS_PER_CHUNK = 20_000
 # Where each source takes milliseconds, smaller chunks keep progress and interruption prompt.
 MAX_SLOW_SOURCES_PER_CHUNK = 32
+# Enough chunks under way to keep every thread busy, and few enough to bound the memory.
+CHUNKS_PER_THREAD = 8
+CONNECT_SECONDS = 10
+WORKER_WAIT_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Job:
     scorer: Scorer
     k: int
-    allowed: Mask | None
+    # With all its exclusions in its mask.
+    wanted: Filter
     # Whether sources and targets are of one type, so that each source must be left out of its own results.
     same_type: bool
+    # Above zero for the targets that a source leaves out.
+    reach: Scorer | None = None
 
     def chunks(self, sources: Integers) -> list[Integers]:
         """They do not depend on the threads or workers, so a join can resume on others."""
@@ -39,17 +47,20 @@ class Job:
         return [sources[first : first + size] for first in range(0, len(sources), size)]
 
     def run(self, sources: Integers) -> Pairs:
-        top = self.scorer.top_of_each(sources, self.k + self.same_type, self.allowed)
+        top = self._top(sources, self.k + self.same_type)
         owners = np.repeat(np.arange(len(sources)), top.counts)
         others = np.flatnonzero((top.nodes != sources[owners]) | (not self.same_type))
         counts = np.bincount(owners[others], minlength=len(sources))
         return first_pairs(sources, Top(counts, top.nodes[others], top.scores[others]), self.k)
 
-
-# Enough chunks under way to keep every thread busy, and few enough to bound the memory.
-CHUNKS_PER_THREAD = 8
-CONNECT_SECONDS = 10
-WORKER_WAIT_SECONDS = 60
+    def _top(self, sources: Integers, k: int) -> Top:
+        if self.reach is None:
+            return self.scorer.top_of_each(sources, k, self.wanted.allowed)
+        each = []
+        for source in sources.tolist():
+            wanted = self.wanted.masking(self.reach.scores(source).nodes)
+            each.append(self.scorer.row(Source([source])).top(k, wanted.allowed))
+        return Top.of(each)
 
 
 class Workers(NamedTuple):

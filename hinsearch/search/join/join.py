@@ -1,6 +1,8 @@
 """`join`: the top k of every node, or of many."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,17 +11,16 @@ import numpy as np
 from hinsearch.engine.arrays import Integers
 from hinsearch.engine.cache import digest
 from hinsearch.engine.network import Network
-from hinsearch.engine.order import PAIR
+from hinsearch.engine.order import PAIR, Pairs
 from hinsearch.errors import QueryError, UsageError, import_extra
 from hinsearch.nodes.directory import directory_of
-from hinsearch.nodes.resolve import resolve
+from hinsearch.nodes.resolve import Place, resolve
 from hinsearch.results import Table
-from hinsearch.search.filters import Nodes, Restrictions
+from hinsearch.search.askers import Nodes, asker_at
+from hinsearch.search.explain.reasons import reasons
+from hinsearch.search.filters import Restrictions
 from hinsearch.search.join.job import Job, Workers
-from hinsearch.search.plans import (
-    Scoring,
-    plan_for,
-)
+from hinsearch.search.plans import Plan, Scoring, path_texts, plan_for
 from hinsearch.support import memory
 from hinsearch.support.arguments import as_tuple, whole_number
 from hinsearch.support.files import FilePath, check_output
@@ -31,6 +32,14 @@ if TYPE_CHECKING:
 BYTES_PER_ROW = 120
 
 
+class Destination(NamedTuple):
+    """Where the pairs go, and whether they get the nodes' names and the reasons."""
+
+    file: FilePath | None = None
+    names: bool = False
+    why: bool = False
+
+
 def join(
     network: Network,
     nodes: Nodes,
@@ -38,37 +47,50 @@ def join(
     scoring: Scoring,
     restrictions: Restrictions,
     k: int,
-    output: FilePath | None,
+    destination: Destination,
     workers: Workers,
 ) -> "PairTable | Table[PairFile]":
     from hinsearch.nodes import pairs as pair_files
     from hinsearch.search.join import spool
 
-    if output is not None:
+    if (output := destination.file) is not None:
         check_output(Path(output), pair_files.SUFFIXES, network.snapshot.store.path)
     kind, sources = _sources(network, network.schema.type_named(kind) if kind else scoring.source(network), nodes)
     plan = plan_for(network, kind, scoring)
     k = min(whole_number("k", k), network.size(plan.target) + 1)
-    job = Job(plan.scorer, k, restrictions.filter(network, plan.target).allowed, kind == plan.target)
+    wanted = restrictions.for_all(network, plan.target)
+    wanted = wanted.masking(list(wanted.excluded))
+    job = Job(plan.scorer, k, wanted, kind == plan.target, restrictions.reach(network, kind, plan.target))
     chunks = job.chunks(sources)
+
+    def labelled(pairs: Pairs) -> "pyarrow.Table":
+        why = list(_reasons(network, plan, pairs)) if destination.why else None
+        return pair_files.labelled(network, plan.source, plan.target, pairs, destination.names, why)
+
     if output is None:
         memory.require(len(sources) * k * BYTES_PER_ROW, "Holding this join", "Write it to a file", network.budget)
         pairs = np.concatenate([np.empty(0, PAIR), *workers.run(job, chunks)])
-        return PairTable(pair_files.labelled(network, kind, plan.target, pairs), plan.notes)
+        return PairTable(labelled(pairs), plan.notes)
     versions = list(map(network.snapshot.version, network.snapshot.versions))
-    question = (kind, plan.target, plan.measure, plan.used, scoring.tolerance, k, job.allowed, sources, len(chunks))
+    question = scoring, kind, k, path_texts(restrictions.exclude_path), wanted.allowed, sources, len(chunks)
     with spool.spool_for(Path(output), digest(versions, *question)) as finished:
         for pairs in workers.run(job, chunks, finished.resumed_chunks):
             finished.append(pairs)
-        tables = (pair_files.labelled(network, kind, plan.target, pairs) for pairs in finished)
         with working(f"Writing {output}"):
-            pair_files.write_pairs(Path(output), tables)
+            pair_files.write_pairs(Path(output), map(labelled, chain([np.empty(0, PAIR)], finished)))
         written = PairFile(str(output), len(sources), finished.rows())
     resumed = sum(map(len, chunks[: finished.resumed_chunks]))
     notes = [f"Resumed after {resumed:,} of {len(sources):,} sources."] if resumed else []
     if finished.dropped_chunks:
         notes.append("An interrupted join to this file had other options or data, so this one started afresh.")
     return Table(PairFile._fields, [written], [*plan.notes, *notes])
+
+
+def _reasons(network: Network, plan: Plan, pairs: Pairs) -> Iterator[str]:
+    for source, own in groupby(pairs, itemgetter("source")):
+        yield from reasons(
+            network, plan, asker_at(network, Place(plan.source, int(source))), [int(pair["target"]) for pair in own]
+        )
 
 
 def _sources(network: Network, kind: str | None, nodes: Nodes) -> tuple[str, Integers]:
@@ -89,17 +111,29 @@ class Pair(NamedTuple):
     score: float
 
 
+class DescribedPair(NamedTuple):
+    """A pair with the names, the reason, or both."""
+
+    source: str
+    target: str
+    rank: int
+    score: float
+    source_name: str | None = None
+    target_name: str | None = None
+    why: str | None = None
+
+
 class PairFile(NamedTuple):
     file: str
     sources: int
     rows: int
 
 
-class PairTable(Table[Pair]):
+class PairTable(Table[Any]):
     """Ranked pairs with their nodes as `type:id`. They are held in `arrow`, and become tuples only when read."""
 
     def __init__(self, arrow: "pyarrow.Table", notes: Sequence[str] = ()) -> None:
-        super().__init__(Pair._fields, _ArrowRows(arrow), notes)
+        super().__init__(_row_type(arrow)._fields, _ArrowRows(arrow), notes)
         self.arrow = arrow
 
     def to_pandas(self) -> Any:
@@ -107,16 +141,21 @@ class PairTable(Table[Pair]):
         return self.arrow.to_pandas()
 
 
-class _ArrowRows(Sequence[Pair]):
+def _row_type(arrow: "pyarrow.Table") -> type[Pair | DescribedPair]:
+    return Pair if arrow.num_columns == len(Pair._fields) else DescribedPair
+
+
+class _ArrowRows(Sequence[Any]):
     def __init__(self, arrow: "pyarrow.Table") -> None:
         self._arrow = arrow
 
     def __len__(self) -> int:
         return len(self._arrow)
 
-    def __iter__(self) -> Iterator[Pair]:
+    def __iter__(self) -> Iterator[Any]:
+        make = _row_type(self._arrow)
         for batch in self._arrow.to_batches(10_000):
-            yield from map(Pair, *(column.to_pylist() for column in batch.columns))
+            yield from (make(**row) for row in batch.to_pylist())
 
     def __getitem__(self, place: Any) -> Any:
         chosen = range(len(self))[place]
