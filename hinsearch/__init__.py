@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from hinsearch.search.explain.explain import Explanation
     from hinsearch.search.join.join import PairTable
     from hinsearch.search.ranking import Hit, Ranking
+    from hinsearch.store.cache_folder import cache
+    from hinsearch.store.writing.transactions import copy
     from hinsearch.support.progress import no_progress
     from hinsearch.web.server import serve
 
@@ -40,6 +42,8 @@ _HOMES = {
     "PairTable": "search.join.join",
     "Ranking": "search.ranking",
     "Table": "results",
+    "cache": "store.cache_folder",
+    "copy": "store.writing.transactions",
     "demo": "sample",
     "init": "ingest.init",
     "load": "ingest.load",
@@ -67,6 +71,8 @@ __all__ = [
     "Table",
     "TooLargeError",
     "UsageError",
+    "cache",
+    "copy",
     "demo",
     "init",
     "load",

@@ -1,5 +1,6 @@
 """Graph: an open store, with a method for each command."""
 
+import gc
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -47,7 +48,7 @@ from hinsearch.store.changing import Change
 from hinsearch.store.reading import Store, retry_on_change
 from hinsearch.support.arguments import as_tuple
 from hinsearch.support.files import FilePath, Frame
-from hinsearch.support.memory import parse_size
+from hinsearch.support.memory import budget, parse_size
 
 if TYPE_CHECKING:
     from hinsearch.align.methods import Options as AlignerOptions
@@ -67,22 +68,24 @@ class Graph:
         self._options = Options(None if memory is None else parse_size(memory), one_shot, shared)
         self._store = Store(store)
         self.store = self._store.path
-        self._cache = Cache(preload=not one_shot)
         self._view: Network | None = None
 
     def _network(self) -> Network:
         """The store as it is now, with whatever any process has changed."""
         snapshot = self._store.snapshot()
         view = self._view
+        if view and view.cache.has_outgrown(lambda: budget(self._options.memory) / 2):
+            # What earlier queries have opened is let go. Matrices and scorers refer to each other.
+            view = self._view = None
+            gc.collect()
         if view is None or view.snapshot is not snapshot:
-            view = self._view = Network(snapshot, self._cache, self._options)
+            view = self._view = Network(snapshot, Cache(snapshot, preload=not self._options.one_shot), self._options)
         return view
 
     def close(self) -> None:
         """Close the store. A `with` block does this at its end."""
         self._store.close()
         self._view = None
-        self._cache = Cache()
 
     def __enter__(self) -> Self:
         return self

@@ -243,7 +243,7 @@ def test_two_processes_build_the_same_cache_entries(store, tmp_path, monkeypatch
     for cache in (tmp_path / str(attempt) for attempt in range(3)):
         monkeypatch.setenv("HINSEARCH_CACHE", str(cache))
         assert together((ask, store), (ask, store)) == [expected, expected]
-        assert {entry.suffix for entry in cache.iterdir()} == {".hincache"}
+        assert {entry.suffix for entry in cache.glob("*/*.*")} == {".hincache"}
         assert ask(store) == expected
 
 
@@ -251,7 +251,7 @@ def test_a_query_needs_no_room_for_the_cache(store, tmp_path, monkeypatch):
     expected = ask(store)
     monkeypatch.setenv("HINSEARCH_CACHE", str(tmp_path / "cache"))
     assert Child(with_room_for, 100, False, ask, store).result() == expected
-    assert not list((tmp_path / "cache").iterdir())
+    assert not list((tmp_path / "cache").glob("*/*.*"))
 
 
 def use_without_rights(store, writable):

@@ -96,7 +96,7 @@ def test_a_harmed_cache_is_rebuilt(sample, tmp_path, monkeypatch, harm):
     monkeypatch.setenv("HINSEARCH_CACHE", str(tmp_path))
     with hinsearch.open(sample) as graph:
         expected = graph.similar("Jennifer Widom", "APTPA").rows
-    for entry in tmp_path.iterdir():
+    for entry in list(tmp_path.rglob("*.hincache")):
         content = entry.read_bytes()
         half = content[: len(content) // 2]
         entry.unlink() if harm == "delete" else entry.write_bytes(
@@ -114,7 +114,7 @@ def test_the_cache_is_bounded_and_optional(sample, tmp_path, monkeypatch):
         with hinsearch.open(sample) as graph:
             rankings.append(graph.similar("Jennifer Widom").rows)
     assert rankings[0] == rankings[1] != []
-    assert 0 < sum(entry.stat().st_size for entry in tmp_path.iterdir()) < 310 * 1024
+    assert 0 < sum(entry.stat().st_size for entry in tmp_path.rglob("*.hincache")) < 310 * 1024
 
 
 def test_a_graph_goes_to_networkx_and_back(build, tmp_path):

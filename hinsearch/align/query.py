@@ -3,8 +3,6 @@
 import json
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -43,7 +41,7 @@ def aligner_scorer(network: Network, source: str, target: str, method: str) -> t
     # Both directions share one run.
     left, right = (anchors.source, anchors.target) if anchors else sorted((source, target))
     task = Task(network, left, right, anchors)
-    key = digest("aligner", _code_version(method), task.inputs)
+    key = digest("aligner", plugins.version("aligner", method), task.inputs)
     run = cache(lambda: _run(task, method))
     weights = Matrix(network.cache, key, lambda: run().with_anchors())
     notes = network.cache.array(digest("notes", key), lambda: np.array(json.dumps(run().notes)))
@@ -64,17 +62,6 @@ def _anchors(network: Network, source: str, target: str) -> Relation | None:
         f"Each of {', '.join(between)} could hold the anchors between {source} and {target}. "
         "Run `hinsearch align --anchors RELATION` once: queries then use the same."
     )
-
-
-def _code_version(method: str) -> tuple[object, ...]:
-    """Differs after an upgrade, and after an edit of the aligner's module, without the cost of importing it."""
-    entry = plugins.installed("aligner")[method]
-    try:
-        spec = find_spec(entry.module)
-    except ImportError:
-        spec = None
-    edited = Path(spec.origin).stat().st_mtime_ns if spec and spec.origin else None
-    return entry.value, entry.dist and entry.dist.version, edited
 
 
 @working("Aligning")

@@ -1,5 +1,7 @@
 """The `hinsearch` command: its subcommands, and how failures are reported."""
 
+import io
+import sys
 from typing import Any
 
 import click
@@ -13,6 +15,7 @@ from hinsearch.cli import (
     drafting,
     evaluating,
     loading,
+    maintaining,
     search,
     serving,
 )
@@ -24,6 +27,13 @@ class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         """In the order in which a new user needs them."""
         return list(self.commands)
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        # Redirected output may default to a code page that lacks most letters, and so may a terminal.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+        return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -61,6 +71,8 @@ class Commands(click.Group):
         aligning.lookup,
         evaluating.evaluate,
         serving.serve,
+        maintaining.copy,
+        maintaining.cache,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )

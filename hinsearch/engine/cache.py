@@ -1,7 +1,7 @@
 """A disposable cache of arrays on disk, read by memory mapping.
 
-An entry's key names everything that it was derived from, versions of the store's tables included, so an entry is
-never stale: after a change it is no longer asked for, and in time it is evicted.
+An entry's key names everything that it was derived from, including the versions of the store's tables and of the code.
+So an entry is never stale: after a change it is no longer asked for, and in time it is evicted.
 """
 
 import hashlib
@@ -11,7 +11,6 @@ import os
 import random
 import secrets
 import threading
-import time
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import reduce
@@ -20,21 +19,20 @@ from typing import Any, TypeVar
 from zlib import crc32
 
 import numpy as np
-import platformdirs
 from numpy.typing import NDArray
 
-from hinsearch.support.memory import parse_size
+from hinsearch.errors import StoreError
+from hinsearch.store import cache_folder
+from hinsearch.store.layout import node_table
+from hinsearch.store.reading import Snapshot
+from hinsearch.support.plugins import code_version
 
 Arrays = dict[str, NDArray[Any]]
 Value = TypeVar("Value")
 
-# Raise this when the meaning of any entry changes.
-VERSION = 9
 ALIGNMENT = 64
-MAX_ENTRIES = 20_000
 # Each mapping holds a file open, so small entries are read instead.
 MIN_MAPPED_BYTES = 2**20
-ABANDONED_AFTER_SECONDS = 3600
 
 
 class Memo(dict[Hashable, Any]):
@@ -59,12 +57,25 @@ class Memo(dict[Hashable, Any]):
 
 
 class Cache:
-    def __init__(self, preload: bool = False) -> None:
+    """The entries for one snapshot of a store."""
+
+    def __init__(self, snapshot: Snapshot, preload: bool = False) -> None:
         """With `preload`, entries are paged in whole when they are opened, so that no later query waits for a page."""
+        self._snapshot = snapshot
         self._preload = preload
-        self.folder = Path(os.environ.get("HINSEARCH_CACHE") or platformdirs.user_cache_dir("hinsearch"))
-        self.limit = parse_size(os.environ.get("HINSEARCH_CACHE_SIZE") or "20GB")
+        self._folder = cache_folder.folder_of(snapshot.store.path)
+        self._limit = cache_folder.size_limit()
         self._open = Memo(200)
+        self._opened_bytes = 0
+        self._bytes_when_asked = 0
+        # The part of every key that the versions of tables leave out.
+        self.version = digest(code_version("hinsearch"), snapshot.epoch)
+
+    def has_outgrown(self, limit: Callable[[], float]) -> bool:
+        """Whether the last query added to the entries of earlier ones, and took their size past a limit."""
+        before = self._bytes_when_asked
+        self._bytes_when_asked = self._opened_bytes
+        return 0 < before < self._opened_bytes and self._opened_bytes > limit()
 
     def arrays(self, key: str, build: Callable[[], Arrays]) -> Arrays:
         """The read-only arrays kept under `key`, which `build` makes if they are missing or damaged."""
@@ -74,16 +85,33 @@ class Cache:
         return self.arrays(key, lambda: {"value": np.asarray(build())})["value"]
 
     def _read_or_build(self, key: str, build: Callable[[], Arrays]) -> Arrays:
-        path = self.folder / f"{digest(VERSION, key)}.hincache"
-        if (kept := _read(path, self._preload)) is not None:
-            return kept
+        path = self._folder / (digest(self.version, key) + cache_folder.ENTRY)
+        arrays = _read(path, self._preload)
+        if arrays is None:
+            arrays = self._build(path, build)
+        self._opened_bytes += sum(array.nbytes for array in arrays.values())
+        return arrays
+
+    def _build(self, path: Path, build: Callable[[], Arrays]) -> Arrays:
         built = {name: np.require(array, requirements="C").view() for name, array in build().items()}
         for array in built.values():
             array.flags.writeable = False
         # Without room or the right to write, the arrays serve this process from memory.
         with suppress(OSError):
             self._write(path, built)
+            # `remove` may just have cleared the folder, and the entry may hold the names that it removed.
+            if self._nodes_have_changed():
+                path.unlink()
         return _read(path, self._preload) or built
+
+    def _nodes_have_changed(self) -> bool:
+        then = self._snapshot
+        try:
+            now = then.store.snapshot()
+        except StoreError:
+            return True
+        tables = map(node_table, then.schema.types)
+        return now is not then and any(now.versions.get(table, "") != then.versions[table] for table in tables)
 
     def _write(self, path: Path, arrays: Arrays) -> None:
         layout = {}
@@ -93,16 +121,15 @@ class Cache:
             layout[name] = (array.dtype.str, array.shape, size)
             body += [array.data, bytes(_padding(array.nbytes))]
             size += array.nbytes + _padding(array.nbytes)
-        if size > self.limit:
+        if size > self._limit:
             return
-        # Entries hold the names of nodes, so only their owner may read them.
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        cache_folder.make_folder(self._folder, self._snapshot.store.path)
         # Listing the folder is slow, so it is done at random, about once for each 200th of the limit that is written.
-        if random.SystemRandom().random() < 200 * self._charge(size) / self.limit:
-            self._make_room(size)
+        if random.SystemRandom().random() < 200 * cache_folder.charge(size, self._limit) / self._limit:
+            cache_folder.make_room(size, self._limit)
         checksum = reduce(lambda so_far, part: crc32(part, so_far), body, 0)
         header = json.dumps({"checksum": checksum, "arrays": layout}).encode() + b"\n"
-        draft = path.with_suffix(f".{secrets.token_hex(4)}.hindraft")
+        draft = path.with_suffix(f".{secrets.token_hex(4)}{cache_folder.DRAFT}")
         try:
             draft.touch(mode=0o600)
             with draft.open("wb") as file:
@@ -114,26 +141,6 @@ class Cache:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-
-    def _charge(self, size: int) -> float:
-        return max(size, self.limit / MAX_ENTRIES)
-
-    def _make_room(self, size: int) -> None:
-        """Evict the entries that were used longest ago. A process that has one mapped keeps it."""
-        entries = []
-        for entry in os.scandir(self.folder):
-            with suppress(OSError):
-                status = entry.stat()
-                if entry.name.endswith(".hincache"):
-                    entries.append((_last_use(Path(entry.path)), status.st_size, Path(entry.path)))
-                elif entry.name.endswith(".hindraft") and time.time() - status.st_ctime > ABANDONED_AFTER_SECONDS:
-                    Path(entry.path).unlink()
-        room = 0.9 * self.limit - size
-        for _, entry_size, path in sorted(entries, reverse=True):
-            room -= self._charge(entry_size)
-            if room < 0:
-                path.unlink(missing_ok=True)
-                _receipt(path).unlink(missing_ok=True)
 
 
 def digest(*parts: object) -> str:
@@ -149,14 +156,6 @@ def _padding(size: int) -> int:
     return -size % ALIGNMENT
 
 
-def _receipt(entry: Path) -> Path:
-    return entry.with_suffix(".hinchecked")
-
-
-def _last_use(entry: Path) -> float:
-    return (_receipt(entry) if _receipt(entry).exists() else entry).stat().st_mtime
-
-
 def _read(path: Path, preload: bool) -> Arrays | None:
     """The entry's arrays, or None if it is missing or damaged."""
     try:
@@ -168,7 +167,7 @@ def _read(path: Path, preload: bool) -> Arrays | None:
         header = json.loads(content[:end])
         body = memoryview(content)[end + _padding(end) :]
         # A large entry's checksum is tested once. A receipt then vouches for it, until anything touches the file.
-        receipt = _receipt(path)
+        receipt = path.with_suffix(cache_folder.RECEIPT)
         version = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}".encode()
         vouched = mapped and receipt.exists() and receipt.read_bytes() == version
         if not vouched and crc32(body) != header["checksum"]:

@@ -1,6 +1,7 @@
 """`add`, `remove`, `export` and `to_networkx`."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hinsearch.embedding import embed_changed
@@ -69,19 +70,20 @@ def remove(
     dry_run: bool,
 ) -> Table[Change]:
     from hinsearch.ingest.change_input import ChangeInput, listed_edges, listed_nodes
-    from hinsearch.store.changing.removing import remove_contents, remove_whole
-    from hinsearch.store.writing.transactions import transaction
+    from hinsearch.store.changing.removing import remove_contents, remove_from, remove_whole
 
     given = ChangeInput(sources, type, relation, listed_nodes(node), listed_edges(edge, None), columns, format)
     if all and (given.holds_something or not (type or relation)):
         raise UsageError("`all=True` takes a `type=` or a `relation=`, and no sources, nodes or edges.")
     with working("Removing"):
-        contents = None if all else _read(current, given)
-        with transaction(current().snapshot.store.path, keep=not dry_run) as database:
-            if contents is None:
-                report = remove_whole(database, type, relation)
-            else:
-                report = remove_contents(database, contents, ignore_missing, spare_connected=bool(sources))
+        if all:
+            removal = partial(remove_whole, kind=type, relation=relation)
+        else:
+            contents = _read(current, given)
+            removal = partial(
+                remove_contents, contents=contents, ignore_missing=ignore_missing, spare_connected=bool(sources)
+            )
+        report = remove_from(current().snapshot.store.path, removal, keep=not dry_run)
     return _table(report, dry_run)
 
 

@@ -24,10 +24,12 @@ KEY = "_key"
 ENDS = ("source", "target")
 EVENTS = ("insert", "update", "delete")
 LOCK_WAIT_SECONDS = 600
-REBUILD = "Restore a copy, or build it again with `hinsearch load --replace`."
+REBUILD = (
+    "Restore a backup with `hinsearch copy BACKUP STORE --replace`, or build it again with `hinsearch load --replace`."
+)
 # By the start of SQLite's name for the error. The first that fits is given.
 HINTS = {
-    "SQLITE_CORRUPT": f"The file is damaged. {REBUILD}",
+    "SQLITE_CORRUPT": f"The file is damaged, as by copying another over it after a write was killed. {REBUILD}",
     "SQLITE_FULL": "Make room on its disk and in the temporary folder, and try again.",
     "SQLITE_IOERR": "Check that its disk has room and works, and try again.",
     "SQLITE_BUSY": "Another program keeps it locked. Try again when that has finished.",
@@ -76,7 +78,9 @@ def schema_version(connection: sqlite3.Connection) -> int:
 
 def uri(path: PurePath) -> str:
     """SQLite takes no host in a URI, so the host of a Windows share goes into the path."""
-    return "file://" + quote(os.fsencode(path.as_posix() if path.as_posix().startswith("/") else f"/{path.as_posix()}"))
+    return "file://" + quote(
+        os.fsencode(path.as_posix() if path.as_posix().startswith("/") else f"/{path.as_posix()}"), safe="/:"
+    )
 
 
 def connect(path: Path) -> sqlite3.Connection:

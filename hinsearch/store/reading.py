@@ -1,12 +1,13 @@
 """Read a store, as it was at one moment."""
 
 import json
+import os
 import secrets
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import wraps
 from hashlib import blake2b
@@ -38,6 +39,7 @@ from hinsearch.store.layout import (
     store_errors,
 )
 from hinsearch.support.files import FilePath
+from hinsearch.support.threads import no_fork
 
 # One piece of concatenated keys must stay under SQLite's limit of 1 GB for a value.
 SOURCES_PER_READ = 20_000
@@ -64,6 +66,7 @@ class Store:
         self.path = Path(path).absolute()
         self._lock = threading.RLock()
         self._connection = copy or connect(Path(path))
+        self._process = os.getpid()
         self._closed = False
         self._identity = self._file_identity()
         self._data_version: int | None = None
@@ -76,22 +79,27 @@ class Store:
         # This takes no lock, so that a query that is answered from the cache waits for nobody.
         if self._file_identity() == self._settled_identity:
             return self._snapshot
-        with self._lock:
+        with no_fork, self._lock:
             if self._closed:
                 raise StoreError(f"The store {self.path} is closed. Open it again with hinsearch.open.")
             identity = self._file_identity()
             if identity != self._identity and not self._connection.in_transaction:
                 # The file may have been replaced, and the old connection would go on reading the old one.
-                connection = connect(self.path)
-                self._connection.close()
-                self._connection = connection
-                self._identity = identity
-                self._data_version = None
+                self._reconnect()
             with self.reading():
                 snapshot = self.current()
                 if self._is_settled(identity) and identity == self._identity:
                     self._settled_identity = identity
             return snapshot
+
+    def _reconnect(self) -> None:
+        identity = self._file_identity()
+        connection = connect(self.path)
+        self._connection.close()
+        self._connection = connection
+        self._process = os.getpid()
+        self._identity = identity
+        self._data_version = None
 
     def current(self) -> "Snapshot":
         """The snapshot of the read transaction that is open."""
@@ -111,10 +119,13 @@ class Store:
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """The connection, within one read transaction. Nested blocks share the outermost one's."""
-        with self._lock, store_errors(self.path):
+        with no_fork, self._lock, store_errors(self.path):
             if self._connection.in_transaction:
                 yield self._connection
                 return
+            if self._process != os.getpid():
+                # SQLite's locks do not pass to a forked child.
+                self._reconnect()
             self._connection.execute("BEGIN")
             try:
                 yield self._connection
@@ -122,7 +133,7 @@ class Store:
                 self._connection.rollback()
 
     def close(self) -> None:
-        with self._lock:
+        with no_fork, self._lock:
             self._closed = True
             self._settled_identity = ()
             self._connection.close()
@@ -331,11 +342,10 @@ def retry_on_change(method: Callable[Arguments, Result]) -> Callable[Arguments, 
 
     @wraps(method)
     def retrying(*args: Arguments.args, **options: Arguments.kwargs) -> Result:
-        for _ in range(ATTEMPTS - 1):
-            try:
-                return method(*args, **options)
-            except StoreChangedError:
-                continue
-        return method(*args, **options)
+        with no_fork:
+            for _ in range(ATTEMPTS - 1):
+                with suppress(StoreChangedError):
+                    return method(*args, **options)
+            return method(*args, **options)
 
     return retrying

@@ -4,6 +4,7 @@ import glob
 import os
 import platform
 import secrets
+import stat
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -36,21 +37,46 @@ def check_output(path: Path, suffixes: Collection[str], store: Path | None = Non
 
 
 @contextmanager
-def drafted(path: Path, publish: Callable[[Path, Path], object] = Path.replace) -> Iterator[Path]:
-    """A temporary name beside `path`. What the block writes there is published if the block ends well."""
+def drafted(
+    path: Path, publish: Callable[[Path, Path], object] = Path.replace, like: Path | None = None
+) -> Iterator[Path]:
+    """A temporary file beside `path`. What the block writes there is published if the block ends well.
+
+    It gets the permissions of the file that it replaces or, where there is none, of the file `like`.
+    """
     prefix = f".{path.name}.{crc32(platform.node().encode()):08x}-"
     draft = path.with_name(f"{prefix}{os.getpid()}-{secrets.token_hex(4)}.tmp")
     try:
         _delete_abandoned(path.parent, prefix)
+        model = path if path.exists() else like
+        status = model.stat() if model else None
+        draft.touch(0o600 if status else 0o666, exist_ok=False)
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
+        if status:
+            _copy_permissions(status, draft)
         publish(draft, path)
     except OSError as error:
         raise HinsearchError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _copy_permissions(status: os.stat_result, draft: Path) -> None:
+    mode = stat.S_IMODE(status.st_mode)
+    if draft.stat().st_gid != status.st_gid:
+        try:
+            os.chown(draft, -1, status.st_gid)
+        except OSError:
+            # What one group was allowed must not pass to another.
+            mode &= ~stat.S_IRWXG
+    # Some file systems have no permissions. Only root may give a file to another user.
+    with suppress(OSError):
+        draft.chmod(mode)
+        if draft.stat().st_uid != status.st_uid:
+            os.chown(draft, status.st_uid, -1)
 
 
 def _delete_abandoned(folder: Path, prefix: str) -> None:

@@ -1,12 +1,18 @@
 """The one way that hot loops are compiled. Importing this imports numba, so do it late."""
 
+import hashlib
+import inspect
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, register_jitable
 
 from hinsearch.support.progress import working
@@ -32,9 +38,63 @@ class _CompileBar(event.Listener):
 event.register("numba:compile", _CompileBar())
 
 
+class _DiskCache(FunctionCache):
+    """numba's own cache looks only at a kernel's file, and fails on one that it cannot read or write."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        return super()._index_key(sig, codegen), _fingerprint(self._py_func)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:
+            # The file is damaged, or an earlier version wrote it and it names a class that has gone.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
+
+
+def _fingerprint(function: Any) -> str:
+    """A hash of all that is compiled into a kernel: the files of what it calls, and the constants that those read."""
+    files = {__file__}
+    constants = set()
+    seen = set()
+    pending = [function]
+    while pending:
+        value = getattr(last := pending.pop(), "py_func", last)
+        if isinstance(value, int | float | str | tuple | np.generic | np.ndarray):
+            constants.add(value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode())
+        elif isinstance(value, FunctionType | ModuleType | type) and value not in seen:
+            seen.add(value)
+            module = inspect.getmodule(value)
+            if module and module.__name__.partition(".")[0] == function.__module__.partition(".")[0]:
+                files.add(inspect.getfile(module))
+                names = _names_used(value.__code__) if isinstance(value, FunctionType) else vars(value)
+                pending += [vars(module).get(name) for name in names if not name.startswith("__")]
+    sources = [Path(file).read_bytes() for file in sorted(files)]
+    return hashlib.sha256(b"".join([*sources, *sorted(constants)])).hexdigest()
+
+
+def _names_used(code: CodeType) -> list[str]:
+    inner = [name for each in code.co_consts if isinstance(each, CodeType) for name in _names_used(each)]
+    return [*code.co_names, *inner]
+
+
+def _compiled(function: Function, fastmath: bool) -> Function:
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    # Where numba finds no folder to write to, each process compiles for itself.
+    with suppress(RuntimeError):
+        dispatcher._cache = _DiskCache(function)
+    return cast(Function, dispatcher)
+
+
 def kernel(function: Function) -> Function:
     """Compile `function` on first use and keep the code on disk. It releases the GIL, so threads run it in parallel."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compiled(function, fastmath=False)
 
 
 def subroutine(function: Function) -> Function:
@@ -44,7 +104,7 @@ def subroutine(function: Function) -> Function:
 
 def approximate_kernel(function: Function) -> Function:
     """Like `kernel`, but sums may be reordered so that they vectorise: for training loops, not for exact scores."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)(function))
+    return _compiled(function, fastmath=True)
 
 
 def _prefetch(typing_context: Any, array: Any, place: Any) -> Any:

@@ -2,6 +2,9 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from hinsearch.errors import QueryError, TooLargeError
 
@@ -22,14 +25,29 @@ def format_size(size: float) -> str:
 
 
 def budget(chosen: str | int | None = None) -> int:
-    """Bytes that one piece of work may hold: `chosen`, else `HINSEARCH_MEMORY`, else half of the machine's memory."""
+    """Bytes that one piece of work may hold: `chosen`, else `HINSEARCH_MEMORY`, else half of what there is."""
     if chosen is None:
         chosen = os.environ.get("HINSEARCH_MEMORY") or None
     if chosen is not None:
         return parse_size(chosen)
     import psutil
 
-    return psutil.virtual_memory().total // 2
+    return min([psutil.virtual_memory().total, *container_limits()]) // 2
+
+
+def container_limits(root: Path = Path("/")) -> Iterator[int]:
+    """The memory limits of this process's Linux control group, and of the groups above it."""
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text("utf-8").splitlines():
+            _, controllers, group = line.split(":", 2)
+            if controllers and "memory" not in controllers.split(","):
+                continue
+            # Version 2 names no controller. In a container, the process's own group is mounted as the top one.
+            folder, name = ("memory", "memory.limit_in_bytes") if controllers else ("", "memory.max")
+            own = Path(group.lstrip("/"))
+            for level in (own, *own.parents):
+                with suppress(OSError, ValueError):
+                    yield int((root / "sys/fs/cgroup" / folder / level / name).read_bytes())
 
 
 def require(needed: float, work: str, hint: str, allowed: int | None = None) -> None:

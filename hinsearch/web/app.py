@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 
 from hinsearch.errors import HinsearchError, StoreError, TooLargeError
 from hinsearch.graph import Graph
-from hinsearch.web.guard import Guard, refusal
+from hinsearch.web.guard import DropAbandoned, Guard, refusal
 from hinsearch.web.routes import api_routes
 
 STATIC = Path(__file__).parent / "static"
@@ -43,6 +43,7 @@ def create_app(graph: Graph, hosts: Collection[str] = ()) -> FastAPI:
     # Windows may call scripts plain text, which browsers refuse to run.
     mimetypes.add_type("text/javascript", ".js")
     app.mount("/", StaticFiles(directory=STATIC, html=True))
+    app.add_middleware(DropAbandoned)
     app.add_middleware(Guard, hosts=hosts)
     return app
 

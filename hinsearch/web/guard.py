@@ -1,8 +1,10 @@
-"""Keep other sites away from a server that has no login, and keep the page to its own files."""
+"""Guard a server that has no login: against other sites, and against work that nobody waits for."""
 
+import asyncio
 import re
 from collections.abc import Collection
 
+import anyio
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -51,3 +53,28 @@ class Guard:
         if foreign and scope["path"].startswith("/api/"):
             return refusal(403, "Pages of other sites may not call this server. Open the address itself.")
         return None
+
+
+class DropAbandoned:
+    """Cancel a request whose client has left. One that waits for its turn then never starts."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # The API's GET requests have no body, so nothing else waits for their messages.
+        if scope["type"] != "http" or scope["method"] != "GET" or not scope["path"].startswith("/api/"):
+            await self._app(scope, receive, send)
+            return
+
+        async def watch() -> None:
+            while (await receive())["type"] != "http.disconnect":
+                pass
+            request.cancel()
+
+        with anyio.CancelScope() as request:
+            watcher = asyncio.create_task(watch())
+            try:
+                await self._app(scope, receive, send)
+            finally:
+                watcher.cancel()

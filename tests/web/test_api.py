@@ -113,11 +113,11 @@ def test_a_request_past_the_budget_is_refused_before_its_conditions_reach_the_ca
     with serving(sample, "--memory", "1MB") as site:
         assert get(site, "api/similar", node=WIDOM, path="APA").status_code == 200
         first = get(site, "api/similar", node=WIDOM, path="AP[name~a]TPA")
-        entries = set(cache.iterdir())
+        entries = set(cache.rglob("*.hincache"))
         second = get(site, "api/similar", node=WIDOM, path="AP[name~b]TPA")
     assert [response.status_code for response in (first, second)] == [422, 422]
     assert "may take 1.0 MB" in second.json()["error"]
-    assert set(cache.iterdir()) == entries
+    assert set(cache.rglob("*.hincache")) == entries
 
 
 def test_it_is_read_only(site):

@@ -73,7 +73,7 @@ def join(
         return PairTable(labelled(pairs), plan.notes)
     versions = list(map(network.snapshot.version, network.snapshot.versions))
     question = scoring, kind, k, path_texts(restrictions.exclude_path), wanted.allowed, sources, len(chunks)
-    with spool.spool_for(Path(output), digest(versions, *question)) as finished:
+    with spool.spool_for(Path(output), digest(network.cache.version, versions, *question)) as finished:
         for pairs in workers.run(job, chunks, finished.resumed_chunks):
             finished.append(pairs)
         with working(f"Writing {output}"):

@@ -44,6 +44,7 @@ def spool_for(output: Path, fingerprint: str) -> Iterator[Spool]:
     """Chunks of a join with another fingerprint are dropped. The spool is deleted once the block ends well."""
     path = output.with_name(f"{output.name}.partial")
     try:
+        path.touch(0o600)
         with closing(sqlite3.connect(path, timeout=0)) as connection:
             yield Spool(connection, fingerprint)
     except sqlite3.Error as error:

@@ -1,13 +1,16 @@
 """Remove nodes, edges, or whole types and relations from a store."""
 
 from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from sqlite_utils import Database
 
-from hinsearch.errors import QueryError, unknown
+from hinsearch.errors import QueryError, StoreError, unknown
 from hinsearch.model.schema import Relation, Schema
+from hinsearch.store import cache_folder
 from hinsearch.store.batches import Advance
 from hinsearch.store.changing import Change, Report
 from hinsearch.store.changing.staging import (
@@ -25,11 +28,31 @@ from hinsearch.store.contents import Contents, EdgeList
 from hinsearch.store.layout import ENDS, KEY, edge_table, node_table, quoted
 from hinsearch.store.reading import read_schema
 from hinsearch.store.writing.tables import drop_relation, drop_type, insert_rows
+from hinsearch.store.writing.transactions import compact, transaction
 from hinsearch.store.writing.triggers import change_rows, edge_references, suspended
 from hinsearch.support.progress import working
 
 TO_REMOVE = "nodes_to_remove"
 IF_MISSING = "Nothing was removed. Use `ignore_missing=True` to remove the rest."
+
+
+def remove_from(path: Path, removal: Callable[[Database], Report], keep: bool) -> Report:
+    """Make a removal. If it takes nodes, leave no trace of them in the store's file or in the cache."""
+    with transaction(path, keep) as database:
+        report = removal(database)
+        erase = keep and any(change.kind == "type" and change.removed for change in report.changes)
+        if erase:
+            # This is done again below. But after a kill between the two, the removal could not be repeated.
+            cache_folder.forget(path)
+    if erase:
+        if not cache_folder.forget(path):
+            report.notes.append(f"The cache still holds the removed nodes. Delete {cache_folder.folder_of(path)}.")
+        try:
+            compact(path)
+        except StoreError as error:
+            hint = "Run VACUUM on it with SQL."
+            report.notes.append(f"The nodes are removed, but the file may hold traces of them. {hint} {error}")
+    return report
 
 
 def remove_contents(database: Database, contents: Contents, ignore_missing: bool, spare_connected: bool) -> Report:

@@ -4,7 +4,7 @@ import json
 import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from sqlite_utils import Database
@@ -159,8 +159,23 @@ def start_epoch(database: Database) -> None:
     database.execute(f"CREATE TABLE IF NOT EXISTS {CHECKED} (schema_version INTEGER, epoch TEXT, stamps TEXT)")
     database.execute(f"DELETE FROM {CHECKED}")
     database.execute(f"INSERT INTO {CHECKED} (epoch) VALUES (?)", [secrets.token_hex(16)])
-    # SQLite counts from 0, so a copy that is made by running the same statements would reach the same number.
-    database.execute(f"PRAGMA schema_version = {2**20 + secrets.randbelow(2**30)}")
+    _draw_schema_version(database.conn)
+
+
+def _draw_schema_version(connection: sqlite3.Connection) -> None:
+    """SQLite counts from 0, so a copy that is made by running the same statements would reach the same number."""
+    connection.execute(f"PRAGMA schema_version = {2**20 + secrets.randbelow(2**30)}")
+
+
+def keep_checked(connection: sqlite3.Connection, before: int, after: int) -> None:
+    """VACUUM and a backup move the schema's version from `before` to `after`, though they alter nothing."""
+    # If this fails, the cache is merely built again.
+    with suppress(sqlite3.Error), connection:
+        connection.execute("BEGIN IMMEDIATE")
+        if schema_version(connection) == after:
+            _draw_schema_version(connection)
+            statement = f"UPDATE {CHECKED} SET schema_version = ? WHERE schema_version = ?"
+            connection.execute(statement, [schema_version(connection), before])
 
 
 def mark_checked(connection: sqlite3.Connection) -> None:
