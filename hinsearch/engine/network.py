@@ -146,7 +146,7 @@ class Network:
             # A node without a name goes by its id.
             names = ["name", "id"] if condition.attribute == "name" else [condition.attribute]
             values = [row[0] if row[0] is not None else row[-1] for row in self.snapshot.columns(kind, names)]
-            passing = {value for value in set(values) if condition.holds(value)}
+            passing = condition.passing(values)
             mask &= np.fromiter(map(passing.__contains__, values), bool, len(values))
         return mask
 
