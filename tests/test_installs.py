@@ -70,6 +70,17 @@ def test_kernels_run_where_no_folder_can_be_written(package, tmp_path):
     assert python(tmp_path, "-c", RUN, HOME=home, XDG_CACHE_HOME=home) == "102 0\n"
 
 
+def test_a_user_without_a_home_can_query_and_remove(build, tmp_path, monkeypatch):
+    for name in ("HOME", "XDG_CACHE_HOME", "HINSEARCH_CACHE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    monkeypatch.chdir(tmp_path)
+    graph = build({"writes author paper": "a1-p1 a2-p1"}, one_shot=True)
+    assert len(graph.similar("a1", "APA")) == 1
+    assert not graph.remove(node="a2").notes
+    assert not any(file.is_dir() for file in tmp_path.iterdir())
+
+
 def test_a_plugin_has_the_version_of_its_whole_package(package, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     before = plugins.code_version.__wrapped__("ours")

@@ -81,7 +81,13 @@ def cache(store: FilePath | None = None, *, clear: bool = False) -> Table[Cached
 
 
 def root() -> Path:
-    return Path(os.environ.get("HINSEARCH_CACHE") or platformdirs.user_cache_dir("hinsearch"))
+    """A user without a home gets a place where nothing can be written, so that entries stay in memory."""
+    if chosen := os.environ.get("HINSEARCH_CACHE"):
+        return Path(chosen)
+    with suppress(RuntimeError):
+        if (folder := platformdirs.user_cache_path("hinsearch")).is_absolute():
+            return folder
+    return Path(os.devnull)
 
 
 def size_limit() -> int:

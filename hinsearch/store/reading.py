@@ -182,9 +182,8 @@ class Snapshot:
         sources, targets = node_table(relation.source), node_table(relation.target)
         if {edges, sources, targets} <= self.unedited:
             return self.count(edges)
-        # The plus keeps SQLite from looking up every pair of nodes among the edges.
-        whole = f"+source IN (SELECT {KEY} FROM {quoted(sources)}) AND +target IN (SELECT {KEY} FROM {quoted(targets)})"
         with self.reading(edges) as connection, self.reading(sources), self.reading(targets):
+            whole = f"{is_key(connection, 'source', sources)} AND {is_key(connection, 'target', targets)}"
             return connection.execute(f"SELECT count(*) FROM {quoted(edges)} WHERE {whole}").fetchone()[0]
 
     def keys(self, kind: str) -> Keys:
@@ -246,6 +245,16 @@ def frozen_snapshot(path: Path) -> Iterator[Snapshot]:
         frozen = Store(path, copy)
         with frozen.reading():
             yield frozen.current()
+
+
+def is_key(connection: sqlite3.Connection, column: str, nodes: str) -> str:
+    """The SQL condition that a column holds the key of a node. For keys without gaps there is a much quicker one."""
+    parts = ", ".join(f"(SELECT {part} FROM {quoted(nodes)})" for part in ("count(*)", f"min({KEY})", f"max({KEY})"))
+    count, first, last = connection.execute(f"SELECT {parts}").fetchone()
+    if count and count == last - first + 1:
+        return f"{column} BETWEEN {first} AND {last}"
+    # The plus keeps SQLite from looking up every node, or every pair of nodes, among the edges.
+    return f"+{column} IN (SELECT {KEY} FROM {quoted(nodes)})"
 
 
 def _integers(text: str | None) -> Keys:

@@ -25,11 +25,11 @@ from hinsearch.store.changing.staging import (
     stored_edges,
 )
 from hinsearch.store.contents import Contents, EdgeList
-from hinsearch.store.layout import ENDS, KEY, edge_table, node_table, quoted
+from hinsearch.store.layout import ENDS, KEY, edge_table, has_table, node_table, quoted, vector_table
 from hinsearch.store.reading import read_schema
 from hinsearch.store.writing.tables import drop_relation, drop_type, insert_rows
 from hinsearch.store.writing.transactions import compact, transaction
-from hinsearch.store.writing.triggers import change_rows, edge_references, suspended
+from hinsearch.store.writing.triggers import change_rows, delete_rows, without_cascades
 from hinsearch.support.progress import working
 
 TO_REMOVE = "nodes_to_remove"
@@ -154,20 +154,21 @@ class _Removal:
     def _remove_nodes(self, kind: str, keys: np.ndarray, spare_connected: bool) -> None:
         """Each relation is gone through once for all the nodes, where its trigger would do so for each."""
         database = self._database
-        table = node_table(kind)
-        ends = _ends_at(self._schema, kind)
         database.execute(f"CREATE TEMP TABLE {TO_REMOVE} ({KEY} INTEGER PRIMARY KEY)")
         insert_rows(database, TO_REMOVE, pa.table({KEY: keys[keys != ABSENT]}), self._advance)
         spared = 0
-        for relation, end in ends:
+        for relation, end in _ends_at(self._schema, kind):
             edges = edge_table(relation.name)
-            touching = f"FROM {quoted(edges)} WHERE {end} IN {TO_REMOVE}"
+            touching = f"{end} IN {TO_REMOVE}"
             if spare_connected:
-                spared += database.execute(f"DELETE FROM {TO_REMOVE} WHERE {KEY} IN (SELECT {end} {touching})").rowcount
-            elif removed := change_rows(database, edges, f"DELETE {touching}"):
+                connected = f"SELECT {end} FROM {quoted(edges)} WHERE {touching}"
+                spared += database.execute(f"DELETE FROM {TO_REMOVE} WHERE {KEY} IN ({connected})").rowcount
+            elif removed := delete_rows(database, edges, touching):
                 self._removed["relation", relation.name] += removed
-        with suspended(database, [each.trigger for relation, _ in ends for each in edge_references(relation)]):
-            removed = change_rows(database, table, f"DELETE FROM {quoted(table)} WHERE {KEY} IN {TO_REMOVE}")
+        if has_table(database.conn, vector_table(kind)):
+            delete_rows(database, vector_table(kind), f"node IN {TO_REMOVE}")
+        with without_cascades(database):
+            removed = delete_rows(database, node_table(kind), f"{KEY} IN {TO_REMOVE}")
         database.execute(f"DROP TABLE temp.{TO_REMOVE}")
         self._removed["type", kind] += removed
         self._unchanged["type", kind] += len(keys) - removed

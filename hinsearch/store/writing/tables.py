@@ -1,7 +1,7 @@
 """Create, fill and drop the tables of types and relations."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from typing import Any
 
 import pyarrow as pa
@@ -58,7 +58,8 @@ def create_relation(database: Database, relation: Relation, edges: pa.Table, adv
     # Without a rowid the edges are stored once, in the order of their key. sqlite-utils cannot declare that.
     database.execute(f"CREATE TABLE {quoted(table)} ({', '.join(columns)}, PRIMARY KEY (source, target)) WITHOUT ROWID")
     insert_rows(database, table, edges, advance)
-    database.table(RELATIONS).insert(asdict(relation))
+    names = "name, source, target, directed, weighted"
+    database.execute(f"INSERT INTO {RELATIONS} ({names}) VALUES (?, ?, ?, ?, ?)", astuple(relation))
     watch(database, table, edge_references(relation))
 
 

@@ -26,7 +26,7 @@ from hinsearch.store.layout import (
     stamp_trigger,
     vector_table,
 )
-from hinsearch.store.reading import read_catalogues, read_checked, read_schema, unedited_tables
+from hinsearch.store.reading import is_key, read_catalogues, read_checked, read_schema, unedited_tables
 
 OUR_TRIGGERS = (
     *(stamp_trigger(f"{prefix}_", event) for prefix in CATALOGUES for event in EVENTS),
@@ -104,7 +104,7 @@ def _cascades(references: Iterable[Reference]) -> Triggers:
     """What refers to a node is deleted with it, unless the node is only being replaced."""
     triggers: Triggers = {}
     for each in references:
-        occasion = f"AFTER DELETE ON {quoted(each.nodes)} WHEN old.{KEY} IS NOT {REPLACED_KEY}"
+        occasion = f"AFTER DELETE ON {quoted(each.nodes)} WHEN {REPLACED_KEY} IS NULL"
         triggers |= _trigger(
             each.trigger, occasion, f"DELETE FROM {quoted(each.table)} WHERE {each.column} = old.{KEY}"
         )
@@ -127,8 +127,7 @@ def repair(database: Database) -> None:
     unedited = unedited_tables(catalogues, checked)
     for table, column, nodes in references:
         if not {table, nodes} <= unedited:
-            dangling = f"{column} NOT IN (SELECT {KEY} FROM {quoted(nodes)})"
-            change_rows(database, table, f"DELETE FROM {quoted(table)} WHERE {dangling}")
+            delete_rows(database, table, f"NOT {is_key(connection, column, nodes)}")
 
 
 def _drop_stray_vectors(database: Database, kinds: Iterable[str]) -> None:
@@ -203,6 +202,21 @@ def suspended(database: Database, names: Iterable[str]) -> Iterator[None]:
     yield
     for statement in definitions.values():
         database.execute(statement)
+
+
+@contextmanager
+def without_cascades(database: Database) -> Iterator[None]:
+    """Let nodes be deleted alone, as they are while one is being replaced."""
+    database.execute(f"REPLACE INTO {REPLACED} VALUES (1, 0)")
+    yield
+    database.execute(f"DELETE FROM {REPLACED}")
+
+
+def delete_rows(database: Database, table: str, condition: str) -> int:
+    """Looking first spares most tables of a wide schema the cost of suspending their triggers."""
+    rows = f"FROM {quoted(table)} WHERE {condition}"
+    found = database.execute(f"SELECT 1 {rows} LIMIT 1").fetchall()
+    return change_rows(database, table, f"DELETE {rows}") if found else 0
 
 
 def change_rows(database: Database, table: str, statement: str, values: Iterable[Sequence[Any]] = ((),)) -> int:
