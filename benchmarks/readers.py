@@ -134,12 +134,92 @@ def graphml(count: int) -> Iterator[str]:
     yield "</graph></graphml>\n"
 
 
+def scopus(count: int) -> Iterator[str]:
+    yield "Authors,Author(s) ID,Title,Year,Source title,EID\n"
+    for paper in papers(count):
+        names = ", ".join(f"Name{author} A." for author in paper.authors)
+        ids = "".join(f"{author};" for author in paper.authors)
+        yield f'"{names}",{ids},{paper.title},{paper.year},Venue {paper.venue},2-s2.0-{paper.id}\n'
+
+
+def wos(count: int) -> Iterator[str]:
+    yield "FN Clarivate Analytics Web of Science\nVR 1.0\n"
+    for paper in papers(count):
+        authors = "\n   ".join(f"Name, A{author}" for author in paper.authors)
+        cited = "\n   ".join(f"Name A, 2001, VENUE, DOI 10.1000/{reference}" for reference in paper.references)
+        yield (
+            f"PT J\nAU {authors}\nTI {paper.title}\nSO VENUE {paper.venue}\nCR {cited}\nPY {paper.year}\n"
+            f"DI 10.1000/{paper.id}\nUT WOS:{paper.id}\nER\n\n"
+        )
+    yield "EF\n"
+
+
+def ris(count: int) -> Iterator[str]:
+    for paper in papers(count):
+        authors = "".join(f"AU  - Name, A{author}\n" for author in paper.authors)
+        yield f"TY  - JOUR\n{authors}TI  - {paper.title}\n"
+        yield f"T2  - Venue {paper.venue}\nDO  - 10.1000/{paper.id}\nER  - \n\n"
+
+
+def bibtex(count: int) -> Iterator[str]:
+    for paper in papers(count):
+        authors = " and ".join(f"Name, A{author}" for author in paper.authors)
+        fields = {"author": authors, "title": paper.title, "journal": f"Venue {paper.venue}", "year": paper.year}
+        yield (
+            f"@article{{key{paper.id},\n" + "".join(f"  {key} = {{{text}}},\n" for key, text in fields.items()) + "}\n"
+        )
+
+
+def gexf(count: int) -> Iterator[str]:
+    start = '<gexf><graph defaultedgetype="directed"><nodes>\n'
+    node = '<node id="{}" label="{}"><attvalues><attvalue for="type" value="{}"/></attvalues></node>\n'
+    yield from node_rows(node, start, count)
+    yield from edge_rows('<edge source="{0}" target="{2}" kind="{1}"/>\n', "</nodes><edges>\n", count)
+    yield "</edges></graph></gexf>\n"
+
+
+def gml(count: int) -> Iterator[str]:
+    yield from node_rows('node [ id "{}" name "{}" type "{}" ]\n', "graph [\ndirected 1\n", count)
+    yield from edge_rows('edge [ source "{0}" target "{2}" label "{1}" ]\n', "", count)
+    yield "]\n"
+
+
+def turtle(count: int) -> Iterator[str]:
+    start = "@prefix : <http://example.org/> .\n@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .\n"
+    yield from node_rows(':{} rdfs:label "{}" ; a :{} .\n', start, count)
+    yield from edge_rows(":{} :{} :{} .\n", "", count)
+
+
+def authorships(template: str, header: str, count: int) -> Iterator[str]:
+    yield header
+    for paper in papers(count):
+        yield from (template.format(author + 1, paper.id + 1) for author in paper.authors)
+
+
+def pajek(count: int) -> Iterator[str]:
+    return authorships("{} {}\n", f"*Vertices {count}\n*Arcs\n", count)
+
+
+# These hold only who wrote what.
+ONE_RELATION: dict[str, dict[str, Callable[[int], Iterable[str]]]] = {
+    "pajek": {"graph.net": pajek},
+    "edgelist": {"out.writes": partial(authorships, "{} {}\n", "% bip unweighted\n")},
+    "ratings": {"ratings.dat": partial(authorships, "{}::{}::1::978300760\n", "")},
+    "recbole": {"writes.inter": partial(authorships, "{}\t{}\n", "user_id:token\titem_id:token\n")},
+}
 FILES: dict[str, dict[str, Callable[[int], Iterable[str]]]] = {
     "dblp-xml": {"dblp.xml": dblp_xml},
     "dblp-api": {"replies.json": dblp_api},
     "aminer-text": {"papers.txt": aminer_text},
     "aminer-json": {"papers.jsonl": aminer_json},
     "openalex": {"works.jsonl": openalex},
+    "scopus": {"scopus.csv": scopus},
+    "wos": {"savedrecs.txt": wos},
+    "ris": {"papers.ris": ris},
+    "bibtex": {"papers.bib": bibtex},
+    "gexf": {"graph.gexf": gexf},
+    "gml": {"graph.gml": gml},
+    "rdf": {"graph.ttl": turtle},
     "graphml": {"graph.graphml": graphml},
     "neo4j": {
         "nodes.csv": partial(node_rows, "{},{},{}\n", ":ID,name,:LABEL\n"),
@@ -162,7 +242,7 @@ def measure(name: str, count: int) -> tuple[float, ...]:
         folder = Path(temporary, "files")
         folder.mkdir()
         size = 0
-        for file_name, lines in FILES[name].items():
+        for file_name, lines in (FILES | ONE_RELATION)[name].items():
             with gzip.open(folder / f"{file_name}.gz", "wt", compresslevel=1, encoding="utf-8") as file:
                 size += sum(map(file.write, lines(count)))
         seconds, peak = timed_process("-m", "hinsearch", "load", Path(temporary, "graph.hin"), folder)
@@ -184,11 +264,11 @@ def rows(names: Iterable[str], count: int) -> Iterator[list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--format", action="append", choices=FILES, help="default: all")
+    parser.add_argument("--format", action="append", choices=FILES | ONE_RELATION, help="default: all")
     parser.add_argument("--papers", type=int, default=200_000, help="the larger size")
     options = parser.parse_args()
     header = ["Format", "Papers", "Text", "Time", "Peak memory", "Estimate"]
-    print_table("Loading known formats", header, rows(options.format or FILES, options.papers))
+    print_table("Loading known formats", header, rows(options.format or FILES | ONE_RELATION, options.papers))
 
 
 if __name__ == "__main__":

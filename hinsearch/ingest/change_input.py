@@ -1,6 +1,7 @@
 """What `add` and `remove` are given: sources as for `load`, plain tables, or nodes and edges as values."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,9 +18,12 @@ from hinsearch.model.schema import Relation, Schema
 from hinsearch.nodes.resolve import key_of, node_at, resolve
 from hinsearch.readers.schemas.entries import EdgeSource, SchemaSources
 from hinsearch.readers.sources import UnknownFormatError, read_all
+from hinsearch.readers.tables.base import MAX_FIELD_BYTES, lengths
 from hinsearch.store.batches import A_WEIGHT, Batch, Edges, Nodes, bad_weights
 from hinsearch.store.changing.staging import as_stored
 from hinsearch.support.arguments import as_tuple, flattened
+
+ATTRIBUTE = re.compile(r"[^\r\n\ud800-\udfff]{1,1000}")
 
 
 class NewRelation(NamedTuple):
@@ -40,6 +44,18 @@ class ChangeInput:
     values: Mapping[str, Any] = field(default_factory=dict)
     # None where no relation can be new.
     new: NewRelation | None = None
+
+    def __post_init__(self) -> None:
+        names = {"type": self.type, "relation": self.relation, "format": self.format}
+        if self.new:
+            names |= {"from_type": self.new.from_type, "to_type": self.new.to_type}
+        for option, value in names.items():
+            if not isinstance(value, str | None):
+                raise UsageError(f"`{option}=` takes one name, not {value!r:.80}.")
+        if not isinstance(self.values, Mapping):
+            raise UsageError(f"`set=` takes a dict of values by attribute, not {self.values!r:.80}.")
+        if not isinstance(self.columns, list | tuple | None):
+            raise UsageError(f"`columns=` takes a list of columns, not {self.columns!r:.80}.")
 
     @property
     def holds_something(self) -> bool:
@@ -142,6 +158,8 @@ def node_batches(
         rows[as_stored(own_kind, [*network.schema.types, *rows])].append({**values, **row})
     for name, given in rows.items():
         columns = dict.fromkeys(column for row in given for column in row)
+        if bad := [column for column in map(str, columns) if not ATTRIBUTE.fullmatch(column)]:
+            raise InputError(f"{bad[0]!r:.80} cannot name an attribute. Use 1 to 1,000 characters, on one line.")
         yield Nodes(name, pa.table({str(column): _texts(row.get(column) for row in given) for column in columns}))
 
 
@@ -259,4 +277,11 @@ def _id(value: Any) -> str:
 
 def _texts(values: Iterable[Any]) -> pa.Array:
     # NaN, which alone differs from itself, is how pandas says that a value is missing.
-    return pa.array([None if value is None or value != value else str(value) for value in values], pa.string())
+    given = [None if value is None or value != value else str(value) for value in values]
+    try:
+        texts = pa.array(given, pa.string())
+    except UnicodeError as error:
+        raise InputError(f"An id, a name or a value is not valid text: {error}.") from error
+    if (lengths(texts.drop_null()) > MAX_FIELD_BYTES).any():
+        raise InputError(f"An id, a name or a value is longer than the limit of {MAX_FIELD_BYTES:,} bytes.")
+    return texts

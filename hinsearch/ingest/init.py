@@ -136,6 +136,6 @@ def _checked(draft: Draft, folder: Path) -> Contents:
         found = f" Of the columns, {listing(fates)}." if fates else ""
         raise InputError(
             f"The files give no edges, so nothing in them would be alike.{found} Give the tables of edges too, "
-            'or write a schema whose relation names a column, as in column = "genre".'
+            'or write a schema whose relation names a column, as in column = "genre". Save a matrix as a list of edges.'
         )
     return contents

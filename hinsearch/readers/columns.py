@@ -55,7 +55,7 @@ class Columns:
         header = tuple(self.headings[place] for place in places.values())
         for rows in self.rows():
             for cells in zip(*(rows.cells[place].to_pylist() for place in places.values()), strict=True):
-                if cells[1:] != header[1:]:
+                if sum(map(str.__eq__, cells, header)) < 2:
                     yield dict(zip(places, cells, strict=True))
 
     def ids(self, rows: RowBatch, place: int) -> pa.Array:

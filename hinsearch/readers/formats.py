@@ -44,6 +44,7 @@ FORMATS = {
     "aminer-json": Format(aminer.recognises_json, aminer.read_json, b'"authors"', BYTES_PER_PAPER),
     "aminer-text": Format(aminer.recognises_text, aminer.read_text, b"#index", BYTES_PER_PAPER),
     "scopus": Format(exports.recognises_scopus, exports.read_scopus, b"\n", BYTES_PER_PAPER),
+    "pubmed": Format(exports.recognises_pubmed, exports.read_pubmed, b"\n", BYTES_PER_PAPER),
     "wos": Format(exports.recognises_wos, exports.read_wos, b"WOS:", 2 * BYTES_PER_PAPER),
     "ris": Format(references.recognises_ris, references.read_ris, b"TY  -", 2 * BYTES_PER_PAPER),
     "bibtex": Format(references.recognises_bibtex, references.read_bibtex, b"\n@", BYTES_PER_BIBTEX_ENTRY),

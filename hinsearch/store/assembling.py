@@ -167,7 +167,9 @@ class _Assembly:
         self.contents.listed_nodes[kind.name] = int(row_places.max(initial=-1)) + 1
         if self.contents.listed_nodes[kind.name] < len(ids):
             self.contents.notes += lookalike_note(kind.name, ids)
-            self.contents.notes += _placeholder_note(kind.name, ids[self.contents.listed_nodes[kind.name] :])
+            # Among the words of texts, "unknown" is a word like any other.
+            if all(self.relations[name].target != kind.name for name in self.contents.counted):
+                self.contents.notes += _placeholder_note(kind.name, ids[self.contents.listed_nodes[kind.name] :])
 
     def _merge_edges(self, relation: Relation) -> None:
         pieces = self.pieces.pop(relation.name, [])

@@ -21,7 +21,7 @@ def test_every_format_gives_the_generated_graph(tmp_path, name):
 
     assert numbers("writes") == {(author, paper.id) for paper in papers(120) for author in paper.authors}
     assert numbers("published_in") == {(paper.id, paper.venue) for paper in papers(120)}
-    if not name.startswith("dblp"):
+    if name not in ("dblp-xml", "dblp-api", "scopus", "ris", "bibtex"):
         assert numbers("cites") == {(paper.id, cited) for paper in papers(120) for cited in paper.references}
 
 

@@ -1,5 +1,6 @@
 """Drafted schemas make sense, and load as they are."""
 
+import gzip
 import json
 import tomllib
 
@@ -50,11 +51,32 @@ FILMS = """id,title,year,director,genres,plot
             },
             "author-article:2 article-article:1",
         ),
+        ({"t.csv": "actor_1,movie_title,actor_2\nAnn,Heat,Bo\nBo,Up,\nCy,Her,Ann\n"}, "movie-actor:5"),
+        ({"films.csv": "title,actor\nHeat,Ann\nHeat,Bo\nUp,Cy\nUp,Ann\n"}, "film-actor:4"),
+        ({"r.csv": "Who,,How\nuser,item,rating\n,,(stars)\nann,x,1\nbo,x,2\n"}, "user-item:2"),
+        ({"r.csv": "rating,item,user\n1,x,ann\n2,x,bo\n3,y,bo\n"}, "item-user:3"),
+        ({"r.csv": "user,item\n1,7\nNA,7\n,8\n2,NA\n"}, "user-item:1"),
+        ({"r.csv": "source,target\nNA,a\nb,NA\nc,NA\n"}, "node-node:3"),
+        ({"lands.csv": "id,name,region\nNA,Namibia,AF\nUS,USA,NA\nCA,Canada,NA\n"}, "land-region:3"),
+        ({"books.csv": 'id,title,author\n1,A,"Ruiz, Ana"\n2,B,"Ruiz, Bo"\n3,C,Homer\n'}, "book-author:3"),
+        ({"books.csv": ",year,tags\nEmma,1815,a|b\nUlysses,1922,b\n"}, "book-tag:3"),
+        ({"paper_author.txt": "1\t1\n1\t2\n2\t1\n"}, "paper-author:3"),
+        ({"g.tsv": "# Drug\tGene\n1\t1\n1\t2\n"}, "drug-gene:2"),
+        ({"edges.csv": "source,target\na,b\nb,a\na,c\n"}, "node-node:3"),
+        ({"UPPER.CSV.GZ": gzip.compress(b"user,item\nann,x\nbo,x\n")}, "user-item:2"),
+        (
+            {
+                "employees.csv": "employeeID,lastName,reportsTo\n1,Ruiz,2\n2,Okoro,NULL\n",
+                "shippers.csv": "shipperID,companyName\n1,Speedy\n2,United\n",
+                "orders.csv": "orderID,employeeID,shipVia,freight\n10,1,2,3.5\n11,1,1,4.5\n",
+            },
+            "employee-employee:1 order-employee:2 order-shipper:2",
+        ),
     ],
 )
 def test_a_draft_loads_as_it_is(tmp_path, tables, expected):
     for name, text in tables.items():
-        (tmp_path / name).write_text(text)
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     (tmp_path / "elsewhere").mkdir()
     schema = tmp_path / "elsewhere" / "schema.toml"
     relations = tomllib.loads(init([tmp_path / name for name in tables], output=schema))["relations"]
@@ -100,3 +122,64 @@ def test_citations_point_to_the_cited_and_a_position_is_no_weight(tmp_path):
     (tmp_path / "cites.csv").write_text("cited,citing,order\n1,5,1\n1,6,2\n")
     (keys,) = tomllib.loads(init(tmp_path / "cites.csv"))["relations"].values()
     assert (keys["source"], keys["target"], "weight" in keys) == ("citing", "cited", False)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "id,title,author_id,author_name\n1,Tides,7,Ana\n2,Ports,8,Ana\n",
+        "id,title,author_ids,authors\n1,Tides,7;8,Ana;Ana\n2,Ports,8,Ana\n",
+        "author_id,author_name,paper_id,paper_title\n7,Ana,1,Tides\n7,Ana,2,Ports\n8,Ana,2,Ports\n",
+    ],
+)
+def test_an_id_and_its_name_are_one_node(tmp_path, table):
+    (tmp_path / "papers.csv").write_text(table)
+    init(tmp_path / "papers.csv", output=tmp_path / "s.toml")
+    found = contents_of(tmp_path / "s.toml")
+    assert found["author"] == [{"id": "7", "name": "Ana"}, {"id": "8", "name": "Ana"}]
+    assert [paper["name"] for paper in found["paper"]] == ["Tides", "Ports"]
+
+
+def test_numbered_rows_count_on_through_the_parts(tmp_path):
+    parts = [tmp_path / "films (1).csv", tmp_path / "films (2).csv"]
+    parts[0].write_text("title,genres,Year\nHeat,a|b,1986\n")
+    parts[1].write_text("year,Genres,Title\n1995,b,Heat\n")
+    init(parts, output=tmp_path / "s.toml")
+    found = contents_of(tmp_path / "s.toml")
+    assert [(film["id"], film["Year"]) for film in found["film"]] == [("1", 1986), ("2", 1995)]
+    assert list(found["has_genre"]) == [("1", "a"), ("1", "b"), ("2", "b")]
+
+
+def test_the_report_tells_sizes_columns_and_second_readings(cli, tmp_path):
+    (tmp_path / "votes.csv").write_text('source,target,weight,"a\n[types.x]"\n1,2,-1,x\n2,3,1,y\n')
+    report = " ".join(cli("init", tmp_path / "votes.csv", "-o", tmp_path / "s.toml").stderr.split())
+    for said in ("node: 3 nodes", "votes: 2 edges", "[types.x]: not used", "such as '-1'", "write directed = false"):
+        assert said in report
+    assert list(tomllib.loads((tmp_path / "s.toml").read_text())["types"]) == ["node"]
+
+
+def test_dates_that_fit_two_forms_are_left_to_the_user(tmp_path):
+    (tmp_path / "t.csv").write_text("id,tags,day\n1,a|b,01/02/2020\n2,b,03/04/2020\n")
+    text = init(tmp_path / "t.csv")
+    assert "date_format" not in tomllib.loads(text)["types"]["t"]
+    assert "%d/%m/%Y" in text
+    assert "%m/%d/%Y" in text
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,name,age\n1,Ann,31\n2,Bo,45\n", "no edges.*age is an attribute"),
+        ("user,item,rating\n", "no edges"),
+        (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\n", "Save a matrix as a list of edges"),
+        ("<html>\n<p>a,b</p>\n<p>a,c</p>\n", "is XML or HTML"),
+        ('{"nodes": [],\n"links": [],\n"x": 1}', "is JSON"),
+        ("Dear all, this is a letter.\nIt has some lines, and some commas.\n", "lines of text"),
+        ("\0\1\2,3\n", "not utf-8 text"),
+    ],
+)
+def test_nothing_is_drafted_for_what_gives_no_graph(tmp_path, text, message):
+    (tmp_path / "t.txt").write_text(text)
+    with pytest.raises(hinsearch.InputError, match=message):
+        init(tmp_path / "t.txt", output=tmp_path / "s.toml")
+    assert not (tmp_path / "s.toml").exists()

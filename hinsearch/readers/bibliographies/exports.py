@@ -1,4 +1,4 @@
-"""Read what Scopus and Web of Science export: tables of papers, and Web of Science's tagged text."""
+"""Read what Scopus, PubMed and Web of Science export: tables of papers, and Web of Science's tagged text."""
 
 import re
 from collections import defaultdict
@@ -55,7 +55,7 @@ def _records(file: Input, headings: Sequence[str], wanted: Iterable[str]) -> Ite
 
 
 def recognises_scopus(file: Input) -> bool:
-    marks = ("EID", "Author(s) ID", "Author Ids")
+    marks = ("EID", "Author(s) ID")
     return any(has_headings(file, "Title", "Authors", mark) for mark in marks) or has_headings(
         file, *SCOPUS_COLUMNS[:4]
     )
@@ -92,6 +92,25 @@ def _scopus_authors(record: Record) -> list[Named]:
         # A group, which has no initials, has no id either.
         names = [name for name in names if "." in name]
     return named(zip(ids, names if len(names) == len(ids) else [""] * len(ids), strict=True))
+
+
+def recognises_pubmed(file: Input) -> bool:
+    return has_headings(file, "PMID", "Title", "Authors", "Journal/Book")
+
+
+def read_pubmed(files: list[Input]) -> Iterator[Batch]:
+    headings = ("PMID", "Title", "Publication Year", "Authors", "Journal/Book", "DOI")
+    return paper_batches(_pubmed_paper(record) for file in files for record in _records(file, ["PMID"], headings))
+
+
+def _pubmed_paper(record: Record) -> Paper:
+    # The list of authors ends with a full stop, which is no part of the last name.
+    authors = by_name(*re.split("[,;]", record["Authors"].removesuffix(".").removesuffix(", et al")))
+    title = without_markup(record["Title"])
+    venues = by_name(record["Journal/Book"])
+    return Paper(
+        record["PMID"], title, record["Publication Year"], authors, venues, doi=doi_in(record["DOI"])
+    ).identified()
 
 
 def recognises_wos(file: Input) -> bool:

@@ -93,7 +93,7 @@ def _batches(papers: list[Paper]) -> Iterator[Batch]:
     given_ids, given_titles, given_years, authors, venues, references, keywords, dois = zip(*papers, strict=True)
     ids = _texts(given_ids)
     titles = _texts(given_titles)
-    years = _texts([year[0] if (year := YEAR.match(text)) else "" for text in given_years])
+    years = _texts([year[0] if (year := YEAR.match(re.sub("[,. ]", "", text[:5]))) else "" for text in given_years])
     terms = words(titles)
     yield from _listed("author", [author for some in authors for author in some])
     attributes = {"year": years, "doi": _texts(dois)} if any(dois) else {"year": years}

@@ -1,7 +1,9 @@
 """Read the files of reference managers: BibTeX and RIS."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import Any
 
 from hinsearch.errors import InputError
@@ -17,9 +19,12 @@ from hinsearch.readers.bibliographies.papers import (
     without_volume,
 )
 from hinsearch.readers.inputs import Input, Stream, streams_of
+from hinsearch.readers.names import listing
 from hinsearch.store.batches import Batch
 
 BIBTEX_ENTRY = re.compile(r"^\s*@\w+\s*[{(][^\n=]*,\s*[\w-]+\s*=", re.MULTILINE)
+# A field that Scopus wrote on one line: its start, and its text up to the last brace.
+ONE_LINE_FIELD = re.compile(r"^([ \t]*[\w ]+= ?\{)((?:(?!\}, *\w+ *=).)*)(?=\},\n[ \t]*(?:\w[\w ]*=|\}))", re.MULTILINE)
 RIS_RECORD = re.compile(r"^TY  - ", re.MULTILINE)
 # For each part of a paper, the tags that may hold it. The first that a record has is used.
 RIS_TAGS = {
@@ -67,7 +72,7 @@ def recognises_ris(file: Input) -> bool:
 
 def read_ris(files: list[Input]) -> Iterator[Batch]:
     tags = [tag for choices in RIS_TAGS.values() for tag in choices]
-    return paper_batches(_ris_paper(record) for file in files for record in tagged_records(file, "TY", tags))
+    return _told_apart(_ris_paper(record) for file in files for record in tagged_records(file, "TY", tags))
 
 
 def _ris_paper(record: dict[str, list[str]]) -> Paper:
@@ -96,10 +101,32 @@ def recognises_bibtex(file: Input) -> bool:
 
 def read_bibtex(files: list[Input]) -> Iterator[Batch]:
     library = _Library()
-    yield from paper_batches(paper for stream in streams_of(files) for paper in library.papers(stream))
-    if library.renamed:
-        example = f"{len(library.renamed):,}, such as {library.renamed[0]}"
-        yield f"Papers that share their key with another, and so got a number after it: {example}."
+    return _told_apart(paper for stream in streams_of(files) for paper in library.papers(stream))
+
+
+def _told_apart(papers: Iterable[Paper]) -> Iterator[Batch]:
+    """Exports give several papers a key such as Wang2020, and the chapters of a book may share its DOI."""
+    titles: dict[str, dict[str, int]] = defaultdict(dict)
+    renamed = []
+
+    def distinct(paper: Paper) -> Paper:
+        own = titles[paper.id]
+        if (number := own.setdefault(re.sub(r"\W", "", paper.title.casefold()) + paper.doi, len(own) + 1)) == 1:
+            return paper
+        renamed.append(f"{paper.id}#{number}")
+        return paper._replace(id=renamed[-1])
+
+    yield from paper_batches(map(distinct, papers))
+    if renamed:
+        yield f"Papers that share their id with one of another title or DOI, and so got a number: {listing(renamed)}."
+
+
+def _with_balanced_braces(field: re.Match[str]) -> str:
+    """Scopus does not escape the braces in a text. Where they do not pair off, they are dropped."""
+    depths = list(accumulate(1 if brace == "{" else -1 for brace in re.findall(r"(?<!\\)[{}]", field[2])))
+    if (depths and (depths[-1] or min(depths) < 0)) or field[2].endswith("\\"):
+        return field[1] + re.sub(r"[{}\\]", "", field[2])
+    return field[0]
 
 
 class _Library:
@@ -107,16 +134,14 @@ class _Library:
         from pylatexenc.latex2text import LatexNodes2Text
 
         self._latex = LatexNodes2Text()
-        # Exports make keys such as Wang2020, which several papers may get.
-        self._titles: dict[str, dict[str, int]] = {}
         self._strings: dict[str, str] = {}
-        self.renamed: list[str] = []
 
     def papers(self, stream: Stream) -> Iterator[Paper]:
         from bibtexparser.entrypoint import parse_string
         from bibtexparser.model import DuplicateBlockKeyBlock, DuplicateFieldKeyBlock, Entry, ParsingFailedBlock
 
-        parsed = parse_string("".join(line for _, line in stream.lines()), parse_stack=[])
+        text = ONE_LINE_FIELD.sub(_with_balanced_braces, "".join(line for _, line in stream.lines()))
+        parsed = parse_string(text, parse_stack=[])
         self._strings |= {key.lower(): string.value for key, string in parsed.strings_dict.items()}
         entries = parsed.entries_dict
         for given in parsed.blocks:
@@ -145,12 +170,11 @@ class _Library:
         def first(*names: str) -> str:
             return self._text(next((fields[name] for name in names if name in fields), ""))
 
-        title = first("title")
         keywords = first("author_keywords", "keywords")
         authors = split_multiple_persons_names(tidy(fields.get("author", "")))
         return Paper(
-            self._key(entry.key, title),
-            title,
+            entry.key,
+            first("title"),
             _year_in(first("year", "date")),
             by_name(*(self._person(author) for author in authors if author != "others")),
             by_name(without_volume(first("journal", "journaltitle", "booktitle"))),
@@ -162,13 +186,6 @@ class _Library:
         """The values without their braces or quotation marks, and with what @string defines filled in."""
         values = {field.key.lower(): self._strings.get(field.value.lower(), field.value) for field in entry.fields}
         return {key: value[1:-1] if value.startswith(("{", '"')) else value for key, value in values.items()}
-
-    def _key(self, key: str, title: str) -> str:
-        titles = self._titles.setdefault(key, {})
-        number = titles.setdefault(re.sub(r"\W", "", title.casefold()), len(titles) + 1)
-        if number > 1 and key:
-            self.renamed.append(key := f"{key}#{number}")
-        return key
 
     def _person(self, name: str) -> str:
         """Both "Ana Ruiz" and "Ruiz, Ana" become the latter."""

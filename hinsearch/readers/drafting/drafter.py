@@ -255,7 +255,7 @@ class _Drafter:
         else:
             kinds = self._end_types(sheet, source, target)
             keys["target" if target.full and not target.holds_lists else "column"] = target.column
-            keys["split"] = target.separator if target.separator in ("|", ";", BRACKETS) else None
+            keys["split"] = _split(target) if singular(target.name) != target.name else None
             names = roles.names_by_id(sheet)
             for key, end, kind in zip(("source_name", "target_name"), (source, target), kinds, strict=True):
                 if end in names:
@@ -274,10 +274,13 @@ class _Drafter:
             )
 
     def _missing_ends(self, source: Field, target: Field, kinds: tuple[str, str]) -> set[str]:
-        """An NA with edges of its own is a node. So is one that comes once among words: it makes nothing alike."""
-        found = set(self._missing([target], kinds[1])).difference(source.placeholders if kinds[0] == kinds[1] else ())
-        harmless = not target.numeric and kinds[1] not in self.nodes
-        return {value for value in found if not harmless or pc.sum(pc.equal(target.cells, value)).as_py() != 1}
+        """An NA at both ends is a node. So is one that comes once among words, as it makes nothing alike."""
+        missing = set() if source.full else {""}
+        for end, other, kind in zip((source, target), (target, source), kinds, strict=True):
+            for value in set(self._missing([end], kind)).difference(other.placeholders if len(set(kinds)) == 1 else ()):
+                if end.numeric or kind in self.nodes or pc.equal(end.cells, value).true_count != 1:
+                    missing.add(value)
+        return missing
 
     def _weight(self, sheet: Sheet, ends: roles.Pair) -> tuple[str | int | None, list[str]]:
         """The column of the weights, and its values that are no numbers."""

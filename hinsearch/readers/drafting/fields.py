@@ -22,7 +22,7 @@ DATE_FORMATS = [
     for time in ("", " %H:%M", " %H:%M:%S")
 ] + ["%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"]
 # A comma stands within one of these.
-WITH_COMMAS = re.compile("affiliation|address|location|institution|organi[sz]ation|reference|citation|place|title")
+WITH_COMMAS = re.compile("affiliation|address|location|institution|organi[sz]ation|reference|citation|place|city|title")
 MIN_WORDS_IN_PROSE = 6
 MAX_WORDS_IN_ITEM = 4
 # The first ending that fits is replaced.
@@ -109,7 +109,7 @@ class Field:
         return self.distinct == 1 and len(self.filled) > 1
 
     def mostly(self, pattern: str) -> bool:
-        return len(self.filled) > 0 and bool(matches(self.sample, pattern).mean() >= 0.8)
+        return len(self.filled) > 0 and bool(matches(self.sample, pattern).mean() >= 2 / 3)
 
     @cached_property
     def numeric(self) -> bool:
@@ -144,24 +144,34 @@ class Field:
             return " and "
         if self.mostly(r"\pL, *\p{Lu}(\.|\p{Lu}{0,2}(,|$))") and _mean_words(_items(cells, ",")) < MAX_WORDS_IN_ITEM:
             return PERSONS if any(len(split_persons(cell)) > 1 for cell in cells.to_pylist()) else None
-        return "," if self._holds_lists_with(cells, ",") else None
+        if not self._holds_lists_with_commas(cells):
+            return None
+        return PERSONS if matches(cells, r", [JS]r\b").any() else ","
+
+    @property
+    def _is_plural(self) -> bool:
+        return singular(self.name) != self.name or self.name in ("cast", "crew", "starring")
 
     def _holds_lists_with(self, cells: pa.Array, sign: str) -> bool:
-        share = matches(cells, f"[{sign}]").sum() / max(len(cells), 1)
-        if not share:
+        if not (share := matches(cells, f"[{sign}]").sum() / max(len(cells), 1)):
             return False
         items = _items(cells, sign)
-        plural = singular(self.name) != self.name
-        short = _mean_words(items) < MAX_WORDS_IN_ITEM
-        if sign != ",":
-            recurring = len(items.unique()) < 0.9 * len(items)
-            return bool(plural or recurring or (share > 0.02 and (short or sign == "|")))
-        if share == 1 and len(items) == 2 * len(cells):
-            # In "Lee, Ann" and "Cork, Ireland" each item has its side, and in "Ann Lee, Bo Ng" it has none.
-            either_side = pc.any(pc.is_in(items[::2], items[1::2])).as_py()
-            return short and (either_side or (plural and _mean_words(items[::2]) >= 2))
-        recurring = len(items.unique()) < 0.8 * len(items) and share > 0.2
-        return bool(len(items.unique()) <= len(cells) or (short and (recurring or (share > 0.2 and plural))))
+        short = sign == "|" or _mean_words(items) < MAX_WORDS_IN_ITEM
+        return bool(self._is_plural or len(items.unique()) < 0.9 * len(items) or (share > 0.02 and short))
+
+    def _holds_lists_with_commas(self, cells: pa.Array) -> bool:
+        """Commas also stand in prose, and within "Lee, Ann" and "Cork, Ireland"."""
+        commas = pc.count_substring(cells, ",").to_numpy()
+        items = _items(cells, ",")
+        if not commas.any() or _mean_words(items) >= MAX_WORDS_IN_ITEM:
+            return False
+        if (commas > 1).sum() > 0.05 * (commas > 0).sum():
+            return bool(self._is_plural or (commas > 0).mean() > 0.2 or len(items.unique()) <= len(cells))
+        # The second part of a name seldom stands first or alone, as an item of a list does.
+        pairs = _items(cells.filter(commas == 1), ",")
+        leading = pa.concat_arrays([pairs[::2], cells.filter(commas == 0)])
+        names = self.kind in ("author", "actor", "director", "editor") and _mean_words(pairs[::2]) < 2
+        return pc.mean(pc.is_in(pairs[1::2], leading)).as_py() > 0.3 or (self._is_plural and not names)
 
     def share_among(self, other: "Field") -> float:
         """The share of its values that `other` has too."""

@@ -19,6 +19,7 @@ NAMES = ("name", "full_name", "company_name", "last_name", "title", "label", "us
 FOREIGN_NAMES = ("titel", "titre", "titulo", "título", "titolo", "nom", "nombre", "nome")
 # Ids that a row has of its own.
 KEYS = ("eid", "ut", "pmid", "uuid", "doi", "isbn", "asin", "sku", "tconst")
+NOT_IDS = ("year", "first_name", "last_name")
 # What a row of a wide table may be, and what it may have several of.
 WORKS = ("film", "movie", "series", "show", "book", "song", "track", "game", "paper", "article", "document", "product")
 PEOPLE = ("user", "person", "people", "member", "employee", "customer")
@@ -43,7 +44,9 @@ def id_of(sheet: Sheet) -> Field | None:
     keys = [each for each in sheet.fields if each.name in KEYS]
     others = [each for each in sheet.fields if each.named_as_id and each.kind not in ROLES]
     candidates = [*leading, *keys] if first.named_as_id else [*keys, *leading]
-    usable = (each for each in (*candidates, *others, name_of(sheet)) if each and each.unique and each.name != "year")
+    usable = (
+        each for each in (*candidates, *others, name_of(sheet)) if each and each.unique and each.name not in NOT_IDS
+    )
     return next((each for each in usable if not _is_list(each) or each is name_of(sheet)), None)
 
 
@@ -57,6 +60,8 @@ def name_of(sheet: Sheet) -> Field | None:
         return named
     if (like_the_file := sheet.named(*kinds)) and not like_the_file.numeric:
         return like_the_file
+    if len(sheet.fields) == 2 and first.unique and _are_names(first, sheet.fields[1]):
+        return sheet.fields[1]
     title = re.compile(rf"({'|'.join(WORKS)})(_name|_title)?|(primary|original)_title")
     return next(
         (each for each in sheet.fields if title.fullmatch(each.name) and not (each.numeric or each.repeats)), None
@@ -113,15 +118,19 @@ def ends_of(sheet: Sheet, other_kinds: set[str]) -> Pair | None:
     """The two columns that make a table one of edges, if it is one. Other tables suggest the `other_kinds`."""
     for pair in ENDS.items():
         source, target = (sheet.named(f"{name}_id", name) for name in pair)
-        if source and target and source.full and not source.mostly(DATE) and not sheet.named("name", "title"):
+        if source and target and len(source.filled) and not source.mostly(DATE) and not sheet.named("name", "title"):
             return source, target
     weighted = sheet.named(*WEIGHT_HEADINGS)
     names = names_by_id(sheet).values()
-    fields = [each for each in sheet.fields if each not in names]
+    # The ends come first, unless a weight or a time stands before them.
+    fields = sorted(
+        (each for each in sheet.fields if each not in names),
+        key=lambda each: bool(weighted) and (each is weighted or each.name in ("time", "timestamp", "date")),
+    )
     if (own := sheet.named("id")) and not (weighted and own is fields[0] and not name_of(sheet)):
         return None
     fields = fields[1:] if own else fields
-    if len(fields) < 2 or not fields[0].full:
+    if len(fields) < 2 or len(fields[0].filled) < len(fields[0].cells) / 2:
         return None
     first, second, *rest = fields
     if first.name.startswith("cited") and second.name.startswith("citing"):
@@ -147,7 +156,14 @@ def ends_of(sheet: Sheet, other_kinds: set[str]) -> Pair | None:
 
 
 def _are_names(ids: Field, names: Field) -> bool:
-    return (ids.numeric or ids.named_as_id) and not (names.numeric or names.repeats or names.kind in THINGS)
+    return (ids.numeric or ids.named_as_id) and not (
+        names.numeric
+        or names.repeats
+        or names.kind in THINGS
+        or names.named_as_id
+        or _is_list(names)
+        or names.name in TEXTS
+    )
 
 
 def _ends_without_header(first: Field, second: Field, rest: list[Field]) -> Pair | None:
@@ -174,6 +190,8 @@ def holds_times(field: Field) -> bool:
 def holds_ratings(sheet: Sheet, ends: Pair) -> bool:
     """Whether a table without headings is like MovieLens's: user, item, a mark up to 10, and perhaps a time."""
     if not (weight := weight_of(sheet, ends)) or not weight.mostly(r"^(10|\d)([.,][05])?$") or weight.distinct < 2:
+        return False
+    if matches(weight.values, "^-").any():
         return False
     # A user who rates the item of the same number would be a loop.
     loops = pc.any(pc.equal(ends[0].cells, ends[1].cells)).as_py()

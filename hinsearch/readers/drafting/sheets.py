@@ -16,15 +16,16 @@ from hinsearch.errors import InputError
 from hinsearch.model.placeholders import PLACEHOLDER
 from hinsearch.readers.drafting.fields import NUMBER, Field, identifier, singular
 from hinsearch.readers.inputs import Input, lines_of
-from hinsearch.readers.tables import TableFile, TableReader, TypedTable
+from hinsearch.readers.tables import RowBatch, TableFile, TableReader, TypedTable
 from hinsearch.readers.tables.base import MAX_FIELD_BYTES, matches
 from hinsearch.readers.tables.dialects import DELIMITERS, TOP_LINES, Row, fit, is_blank, top_rows
 
 USUAL_HEADINGS = ("id", "name", "title", "source", "target", "from", "to")
 COMMENT = re.compile(r"#[ #\t]|#\s*$|%|sep=.\s*$")
+UNIT = r"(?i)^([(\[].*|[kcm]?[gml]|s|min|h|%|eur|usd|[$€£]|years?|°[cf])$"
 NO_TABLES = {
     "XML or HTML": r"<[?!]|<\w+[ >]",
-    "JSON": r'\{\s*["}]|\[\s*[\[{]',
+    "JSON": r'(//.*\n)*(\{\s*["}]|\[\s*[\[{])',
     "a Matrix Market file": r"%%MatrixMarket",
     "a PDF file": r"%PDF",
     "SQL": r"(?im)(.*\n){0,30}(create table|insert into) ",
@@ -87,6 +88,8 @@ def read_sheet(file: Input) -> Sheet:
         stated = top[start - 1].lstrip("#% ").rstrip().split(delimiter) if start else []
         fitting = len(stated) == len(table.names) > 1 and delimiter != " "
         sheet = _sheet(file.path, table, stated if fitting else table.names, options, by_name=False)
+    if not _are_headings(first) and _is_text(top[start:], sheet, file):
+        raise InputError(f"{file.path} holds lines of text, and is neither a table nor of a known format.")
     sheet.semicolons = delimiter == ";"
     sheet.comments = "".join(top[:start])
     if file.encoding != "utf-8":
@@ -129,6 +132,14 @@ def _refuse_other_files(file: Input) -> None:
             raise InputError(f"{file.path} is {what}, and neither a table nor of a known format. Export it as CSV.")
 
 
+def _is_text(lines: list[str], sheet: Sheet, file: Input) -> bool:
+    """Sentences make one column, or have a space after each of their commas."""
+    if len(sheet.fields) == 1:
+        return sheet.fields[0].mostly(r"\S \S+ \S")
+    wordy = sum(len(line.split()) for line in lines) > 2 * len(sheet.fields) * len(lines)
+    return wordy and file.name.suffix != ".csv" and not any(re.search(r"[\t|]|[,;]\S", line) for line in lines)
+
+
 def _delimiter(lines: list[str], file: Input) -> str:
     """The one that gives the most rows the same width. A tab is seldom text, so it need part only half of them."""
     filled = [line for line in lines if not is_blank(line)]
@@ -152,12 +163,22 @@ def _first_row(rows: list[Row]) -> Row:
     # Some programs end each row but the header with a delimiter.
     needed = width - all(not row.cells[-1].strip() for row in usual)
     fullest = max(len(row.filled) for row in usual)
-    for row, below in zip(rows, [*rows[1:], None], strict=True):
-        # A title with a comma in it can be as wide as the table, but then an empty line follows it.
-        set_apart = below and below.skip > row.skip + row.height and _are_headings(below) and width <= 3
-        if len(row.cells) >= needed and len(row.filled) > fullest / 2 and (_are_headings(row) or not set_apart):
+    for place, row in enumerate(rows):
+        if len(row.cells) >= needed and len(row.filled) > fullest / 2 and not _is_above_header(*rows[place:]):
             return row
     return usual[0]
+
+
+def _is_above_header(row: Row, below: Row | None = None, *later: Row) -> bool:
+    """A title or a row of group headings can be as wide as the table. It has gaps, or an empty line follows it."""
+    if below is None or _are_headings(row) or _has_number(below) or len(below.filled) < len(row.filled):
+        return False
+    set_apart = len(below.filled) > len(row.filled) or below.skip > row.skip + row.height
+    return set_apart and (_are_headings(below) or any(map(_has_number, later)))
+
+
+def _has_number(row: Row) -> bool:
+    return bool(matches(pa.array(row.filled, pa.string()), NUMBER).any())
 
 
 def _are_headings(row: Row) -> bool:
@@ -178,7 +199,7 @@ def _with_header(file: Input, first: Row, options: dict[str, Any]) -> Sheet | No
         hint = "If it is a row of data, delete skip_below_header."
         sheet.notes.append(f"The row below the header of {sheet.label} was taken for units: {units:.80}. {hint}")
     # The header itself says which delimiter it has.
-    if sheet.options["delimiter"] != " ":
+    if sheet.options["delimiter"] != " " and "header" not in sheet.options:
         del sheet.options["delimiter"]
     return sheet
 
@@ -188,11 +209,11 @@ def _is_header(row: Row, fields: list[Field]) -> bool:
     if all(each.name in USUAL_HEADINGS for each in fields[:2]):
         return True
     first = pa.array(row.filled, pa.string())
-    worded = {each for each in fields if not matches(pa.array([each.column]), f"{NUMBER}|{PLACEHOLDER}")[0]}
+    worded = {each for each in fields if not matches(pa.array([str(each.column)]), f"{NUMBER}|{PLACEHOLDER}")[0]}
     if any(each.numeric for each in worded) or (_are_headings(row) and len(worded) == len(fields)):
         return True
-    again = sum(pc.any(pc.is_in(each.values, first)).as_py() for each in fields)
-    return not (again > (len(fields) > 3) or matches(first, NUMBER).any())
+    again = sum(pc.is_in(each.values, first).true_count > 0 for each in fields)
+    return not (again > (len(fields) > 3) or _has_number(row))
 
 
 def _units(fields: list[Field]) -> str:
@@ -201,12 +222,25 @@ def _units(fields: list[Field]) -> str:
         return ""
     below = [each for each in fields if replace(each, cells=each.cells[1:]).numeric]
     tops = pa.array([each.cells[0].as_py() for each in below], pa.string())
-    words = ~matches(tops, f"^$|{PLACEHOLDER}")
-    if matches(tops, r"^[-+.]?\d").any() or not words.any():
-        return ""
     row = [each.cells[0].as_py() for each in fields]
-    telling = words.sum() > 1 or matches(tops, r"^[(\[]|^\S{1,5}$").all() or not all(row)
-    return ", ".join(filter(None, row)) if telling else ""
+    # Markdown draws a line there.
+    if all(re.fullmatch(":?---+:?", cell) for cell in row):
+        return row[0]
+    if not len(tops) or matches(tops, r"^[-+.]?\pN").any():
+        return ""
+    words = ~matches(tops, f"^$|{PLACEHOLDER}")
+    return ", ".join(filter(None, row)) if words.sum() > 1 or matches(tops, UNIT).any() or not row[0] else ""
+
+
+def _index(table: TableReader, batches: list[RowBatch]) -> Field | None:
+    """pandas and R write a frame's index under an empty heading. Unless it numbers the rows, it names them."""
+    index = Field(1, "id", _cells(table, batches, 1))
+    return None if index.numeric or not index.full else index if index.unique else replace(index, name="index")
+
+
+def _cells(table: TableReader, batches: list[RowBatch], number: int) -> pa.Array:
+    texts = [table.text(rows, number).cast(pa.large_string()) for rows in batches]
+    return pa.chunked_array(texts, pa.large_string()).combine_chunks()
 
 
 def _sheet(
@@ -218,15 +252,16 @@ def _sheet(
     for number, name in enumerate(names, 1):
         if name and names.count(name) == 1:
             with suppress(InputError):
-                texts = [table.text(rows, number).cast(pa.large_string()) for rows in batches]
-                cells = pa.chunked_array(texts, pa.large_string()).combine_chunks()
+                cells = _cells(table, batches, number)
                 lists = any(pa.types.is_nested(rows.cells[number - 1].type) for rows in batches)
                 fields.append(Field(name if by_name else number, identifier(name) or "column", cells, lists))
     if not fields:
         raise InputError(f"{table.label} has no column of text with a heading of its own.")
+    options = dict(options or {})
+    if by_name and not names[0] and (index := _index(table, batches)):
+        fields.insert(0, index)
+        options["header"] = True
     read = {each.column for each in fields}
     unreadable = [name for name in names if by_name and name and name not in read]
     named = path.parent if re.fullmatch(r"(Sheet|Tabelle|Feuil|Hoja) ?\d*", path.name) else path
-    return Sheet(
-        [path], identifier(named.name.partition(".")[0]) or "table", fields, dict(options or {}), False, unreadable
-    )
+    return Sheet([path], identifier(named.name.partition(".")[0]) or "table", fields, options, False, unreadable)

@@ -94,7 +94,8 @@ def recognises(file: Input) -> bool:
     if lines and all(map(NETWORKX_LINE.fullmatch, lines)):
         return True
     announced = file.name.suffix in (".edgelist", ".edges") or KONECT.match(file.head) or SNAP.search(_comments(file))
-    return bool(announced and lines) and all(2 <= len(line.split()) <= 4 and "," not in line for line in lines)
+    spaced = all(2 <= len(line.split()) <= 4 for line in lines) and not all("," in line for line in lines)
+    return bool(announced) and spaced
 
 
 def read(files: list[Input]) -> Iterator[Batch]:

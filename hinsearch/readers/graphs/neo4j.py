@@ -23,7 +23,8 @@ from hinsearch.store.batches import Batch
 # name:ROLE(space){options}, perhaps with a type after it
 HEADING = re.compile(r"(.*?)(?::(\w+(?:\[\])?)(?:\((.*?)\))?(?::(?:int|long|string))?(?:\{(.*)\})?)?", re.DOTALL)
 ID_HEADING = re.compile(r":(START_)?ID\b", re.IGNORECASE)
-APOC_ROLES = {"_id": "ID", "_labels": "LABEL", "_start": "START_ID", "_end": "END_ID", "_type": "TYPE"}
+APOC_HEADINGS = {"_id": ":ID", "_labels": ":LABEL", "_start": ":START_ID", "_end": ":END_ID", "_type": ":TYPE"}
+EDGE_ROLES = ("START_ID", "END_ID", "TYPE")
 NOT_ATTRIBUTES = ("ID", "LABEL", "IGNORE")
 # A key is the id space in brackets, and then the id.
 KEY = r"(?s)^\((?P<space>[^)]*)\)(?P<id>.*)"
@@ -64,10 +65,14 @@ def companions(headed: list[Input], others: list[Input]) -> list[Input]:
     return [file for file in others if _header_for(file, headed)]
 
 
+def _is_apoc(file: Input) -> bool:
+    return has_headings(file, *APOC_HEADINGS)
+
+
 def _id_headings(file: Input) -> list[str]:
     if file.head.startswith(("<", "{")):
         return []
-    if has_headings(file, "_id", "_labels", "_start", "_end", "_type"):
+    if _is_apoc(file):
         return ["_id"]
     # An id of several columns repeats its heading.
     return [cell for header in possible_headers(file.head) for cell in header if ID_HEADING.search(cell)][:1]
@@ -106,7 +111,12 @@ def _part(file: Input, files: list[Input]) -> _Part:
     header = file if recognises(file) else _header_for(file, files) or file
     headings = Columns(header, _id_headings(header)).headings
     table = Columns(file, _id_headings(file), len(headings))
-    part = _Part(table, [_field(place, heading) for place, heading in enumerate(headings)], _stem(header))
+    spelled = APOC_HEADINGS if _is_apoc(header) else {}
+    part = _Part(
+        table,
+        [_field(place, spelled.get(heading.lower(), heading)) for place, heading in enumerate(headings)],
+        _stem(header),
+    )
     if len(table.headings) != len(headings):
         raise InputError(
             f"{file.path} has {len(table.headings)} columns, and its header {header.path} {len(headings)}."
@@ -118,23 +128,22 @@ def _part(file: Input, files: list[Input]) -> _Part:
 
 
 def _field(place: int, heading: str) -> Field:
-    if heading in APOC_ROLES:
-        return Field(place, "", APOC_ROLES[heading])
     name, role, space, options = HEADING.fullmatch(heading).groups("")  # type: ignore[union-attr]
     return Field(place, name, role.upper(), space, options)
 
 
 def _rows(part: _Part) -> Iterator[tuple[_Part, RowBatch]]:
     """APOC writes the columns of nodes and then those of edges, and each row fills one of the two."""
-    from_apoc = "_labels" in part.table.headings and part.with_role("START_ID")
+    if not _is_apoc(part.table.file):
+        yield from ((part, rows) for rows in part.table.rows())
+        return
+    start, identity = (part.with_role(role)[0].place for role in ("START_ID", "ID"))
+    of_edges = [field for field in part.fields if field.role in EDGE_ROLES or field.place > start > identity]
+    nodes = part._replace(fields=[field for field in part.fields if field not in of_edges], stem=UNTYPED)
     for rows in part.table.rows():
-        if not from_apoc:
-            yield part, rows
-            continue
-        start = from_apoc[0].place
         is_edge = lengths(rows.cells[start]) > 0
-        yield part._replace(fields=part.fields[:start], stem=UNTYPED), rows.only(np.flatnonzero(~is_edge))
-        yield part._replace(fields=part.fields[start:]), rows.only(np.flatnonzero(is_edge))
+        yield nodes, rows.only(np.flatnonzero(~is_edge))
+        yield part._replace(fields=of_edges), rows.only(np.flatnonzero(is_edge))
 
 
 def _add_nodes(graph: LabelledGraph, part: _Part, rows: RowBatch) -> list[str]:

@@ -32,7 +32,7 @@ def recognises(file: Input) -> bool:
 
 
 def _header(file: Input) -> list[str]:
-    return next((cells for cells in possible_headers(file.head) if all(map(HEADING.fullmatch, cells))), [])
+    return next((cells for cells in possible_headers(file.head) if all(map(HEADING.fullmatch, cells[:2]))), [])
 
 
 def read(files: list[Input]) -> Iterator[Batch]:
@@ -41,7 +41,7 @@ def read(files: list[Input]) -> Iterator[Batch]:
         if not (header := _header(file)):
             raise InputError(f"{file.path} needs a header such as user_id:token, item_id:token.")
         table = Columns(file, header)
-        places = {heading.rpartition(":")[0]: place for place, heading in enumerate(table.headings) if heading}
+        places = {heading.rsplit(":", 1)[0]: place for place, heading in enumerate(table.headings) if heading}
         suffix = file.name.suffix
         if len(header) < {".user": 1, ".item": 1, ".kg": 3}.get(suffix, 2):
             raise InputError(f"{file.path} has too few columns for a {suffix} file.")

@@ -139,9 +139,10 @@ class _EdgeReader:
 
     def batches(self, table: TableReader, rows: RowBatch) -> Iterator[Batch]:
         source, relation = self._source, self._source.relation
-        if source.missing and source.weight is not None:
-            absent = self._leave_out("weight", table, rows.lines, table.text(rows, source.weight))
-            rows = rows.only(np.flatnonzero(~absent))
+        # In the table of a type, the source is that type's id, whatever it looks like.
+        for what, column in (("weight", source.weight), ("end", source.source if source.own_tables else None)):
+            if source.missing and column is not None:
+                rows = rows.only(np.flatnonzero(~self._leave_out(what, table, rows.lines, table.text(rows, column))))
         sources = _ids(table, rows, source.source, self._prefix)
         if source.source_name is not None:
             yield _named(relation.source, sources, table.text(rows, source.source_name))
@@ -180,7 +181,7 @@ class _EdgeReader:
             case Listed(column, separator):
                 return table.lists(rows, column, separator)
             case column:
-                return lists_of_one(table.ids(rows, column))
+                return lists_of_one(table.ids(rows, column, optional="" in self._source.missing))
 
     def _target_names(
         self, table: TableReader, rows: RowBatch, ids: pa.ListArray, kept: NDArray[np.bool_], column: Column

@@ -96,7 +96,8 @@ class TableFile(TableReader):
         for batch, lines in self._batches():
             columns = batch.columns if self.escaped else [pc.utf8_trim_whitespace(column) for column in batch.columns]
             longest = np.maximum.reduce([lengths(column) for column in columns])
-            if (too_long := longest > MAX_FIELD_BYTES).any():
+            # An export must load again, whatever its store held.
+            if not self.escaped and (too_long := longest > MAX_FIELD_BYTES).any():
                 raise self.error(lines[too_long.argmax()], FIELD_TOO_LONG)
             for unnamed in columns[len(self.names) :]:
                 if (given := lengths(unnamed) > 0).any():

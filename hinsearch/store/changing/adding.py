@@ -61,15 +61,17 @@ class _Addition:
         for relation, edges in contents.edges.items():
             if stored := self._schema.relations.get(as_stored(relation.name, self._schema.relations)):
                 # A relation without weights has no use for the counts of words or check-ins.
-                if relation.name in contents.counted and not stored.weighted:
-                    self._extend_relation(
-                        stored, stored_edges(relation, edges._replace(weights=None), stored, self._keys)
-                    )
-                    continue
-                self._extend_relation(stored, stored_edges(relation, edges, stored, self._keys))
+                given = (
+                    edges._replace(weights=None) if relation.name in contents.counted and not stored.weighted else edges
+                )
+                self._extend_relation(stored, stored_edges(relation, given, stored, self._keys))
             else:
                 self._create_relation(relation, edges)
-            if relation.weighted and (repeats := contents.repeated_edges[relation.name]):
+            if (
+                relation.weighted
+                and relation.name not in contents.counted
+                and (repeats := contents.repeated_edges[relation.name])
+            ):
                 self._report.notes.append(
                     f"Repeated edges of {relation.name} whose weights were added up: {repeats:,}."
                 )
