@@ -144,7 +144,7 @@ def test_a_missing_extra_is_named(graph, monkeypatch):
         graph.embed("paper")
 
 
-def test_a_model_embeds_texts_and_follows_them(graph, reference, tmp_path):
+def test_a_model_embeds_texts_and_follows_them(graph, reference, tmp_path, monkeypatch):
     def expected(*texts):
         return close_to([reference.encode(text) if text else np.zeros(384) for text in texts])
 
@@ -152,9 +152,11 @@ def test_a_model_embeds_texts_and_follows_them(graph, reference, tmp_path):
     report = graph.embed("paper", column=["name", "topic"])
     assert report.rows == [("paper", 3, 2, 2, 384, DEFAULT_MODEL)]
     assert vectors(graph) == expected(first, second, "")
-    assert (vectors(graph) @ embed_text(graph._network(), "paper", "cancer therapy")).argmax() == 0
-
-    graph.add(type="paper", node=[{"id": "p4", "name": "Bird song"}, {"id": "p2", "topic": "data"}])
+    with monkeypatch.context() as offline:
+        for way_out in ("socket.socket.connect", "ssl.SSLSocket.send"):
+            offline.setattr(way_out, lambda *_: pytest.fail("only embed may use the network"))
+        assert (vectors(graph) @ embed_text(graph._network(), "paper", "cancer therapy")).argmax() == 0
+        graph.add(type="paper", node=[{"id": "p4", "name": "Bird song"}, {"id": "p2", "topic": "data"}])
     second = second.replace("computing", "data")
     assert vectors(graph) == expected(first, second, "", "Bird song")
     run_sql(tmp_path / "graph.hin", "UPDATE node_paper SET name = 'Whale song' WHERE id = 'p4'")

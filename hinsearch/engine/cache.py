@@ -26,6 +26,7 @@ from hinsearch.store import cache_folder
 from hinsearch.store.layout import node_table
 from hinsearch.store.reading import Snapshot
 from hinsearch.support.plugins import code_version
+from hinsearch.support.threads import no_fork
 
 Arrays = dict[str, NDArray[Any]]
 Value = TypeVar("Value")
@@ -46,7 +47,7 @@ class Memo(dict[Hashable, Any]):
         if (value := self.get(key)) is not None:
             return value
         try:
-            with self._building.setdefault(key, threading.RLock()):
+            with no_fork, self._building.setdefault(key, threading.RLock()):
                 if (value := self.get(key)) is None:
                     value = self[key] = build(*arguments)
         finally:
