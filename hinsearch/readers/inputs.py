@@ -24,6 +24,8 @@ from hinsearch.store.batches import Advance
 
 HEAD_BYTES = 2**15
 SAMPLE_BYTES = 2**21
+# From Python 3.14 the default is 128 KB, and what is read ahead would distort the estimates from a sample.
+BUFFER_BYTES = 2**13
 MAX_LINE = 2**24
 DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".gz": gzip.open,
@@ -215,7 +217,8 @@ class Input:
         with (
             read_errors(self.path, self.encoding),
             self.member.open() if self.member else self.path.open("rb", buffering=0) as raw,
-            decompress(io.BufferedReader(_Watched(raw, self.advance))) as data,
+            io.BufferedReader(_Watched(raw, self.advance), BUFFER_BYTES) as watched,
+            decompress(watched) as data,
         ):
             yield data
 

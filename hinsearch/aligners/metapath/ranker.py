@@ -74,8 +74,11 @@ def examples(comparison: Comparison, hidden: Pairs, ranker: Ranker | None, rando
 def _fit(features: Floats, same: Mask, weights: Floats) -> LogisticRegression:
     # Two made-up examples say that more evidence is better, and make sure that both classes occur.
     prior = np.outer([1, -1], np.ones(features.shape[1]))
-    model = LogisticRegression(C=INVERSE_PENALTY, solver="newton-cholesky")
+    # Versions of scikit-learn name the penalty differently. Scaling the weights of the examples does the same.
+    model = LogisticRegression(solver="newton-cholesky")
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return model.fit(
-            np.vstack([features, prior]), np.r_[same, True, False], np.r_[weights, PRIOR_WEIGHT, PRIOR_WEIGHT]
+            np.vstack([features, prior]),
+            np.r_[same, True, False],
+            INVERSE_PENALTY * np.r_[weights, PRIOR_WEIGHT, PRIOR_WEIGHT],
         )
