@@ -40,7 +40,10 @@ class Instance(NamedTuple):
 
 
 class PathExplanation(NamedTuple):
-    """`through` holds the nodes in the path's middle that carry most of the score, with their shares."""
+    """`shared` nodes in the path's middle join the two. `through` holds those that carry most of the score.
+
+    `ways` has the number of ways to each of those from either end. `telling` holds the ones that are also rare.
+    """
 
     path: str
     meaning: str
@@ -49,12 +52,16 @@ class PathExplanation(NamedTuple):
     count: int  # type: ignore[assignment]  # Hides tuple.count, which nobody needs here.
     through: list[tuple[Node, float]]
     instances: list[Instance]
+    shared: int
+    ways: list[tuple[int, int]]
+    telling: list[Node]
 
     def to_dict(self) -> dict[str, Any]:
         return as_json(self._document())
 
     def _document(self) -> "PathDocument":
-        return PathDocument(*self[:5], [NodeShare(*node, share) for node, share in self.through], self.instances)
+        through = [NodeShare(*node, share, ways) for (node, share), ways in zip(self.through, self.ways, strict=True)]
+        return PathDocument(*self[:5], through, self.instances, self.shared, self.telling)
 
     def in_short(self) -> str:
         """The path, and the nodes that matter most on it."""
@@ -67,6 +74,7 @@ class NodeShare(NamedTuple):
     id: str
     name: str
     share: float
+    ways: Sequence[int]
 
 
 class PathDocument(NamedTuple):
@@ -77,6 +85,8 @@ class PathDocument(NamedTuple):
     count: int  # type: ignore[assignment]
     through: list[NodeShare]
     instances: list[Instance]
+    shared: int
+    telling: list[Node]
 
 
 class ExplanationDocument(NamedTuple):
@@ -175,10 +185,13 @@ def middle_node(network: Network, step: Step, position: int) -> Node:
 
 def _labelled(network: Network, asker: Asker, connection: Connection) -> PathExplanation:
     path = connection.path
-    through = [(middle_node(network, path.steps[connection.middle - 1], at), share) for at, share in connection.through]
+    to_middle = path.steps[connection.middle - 1]
+    through = [(middle_node(network, to_middle, at), share) for at, share in connection.through]
+    telling = [middle_node(network, to_middle, at) for at in connection.telling]
     instances = [_instance(network, asker, path, trail) for trail in connection.instances]
     named = spell(path, network.schema), in_words(path), connection.measure
-    return PathExplanation(*named, connection.score, connection.instance_count, through, instances)
+    middles = connection.middle_count, connection.ways, telling
+    return PathExplanation(*named, connection.score, connection.instance_count, through, instances, *middles)
 
 
 def _instance(network: Network, asker: Asker, path: Metapath, trail: Trail) -> Instance:

@@ -67,6 +67,9 @@ class Connection(NamedTuple):
     through: list[tuple[int, float]]
     telling: list[int]
     members_joined: int
+    # How many middle nodes join them, and the number of ways to each of `through` from either end.
+    middle_count: int
+    ways: list[tuple[int, int]]
 
 
 class Meeting(NamedTuple):
@@ -75,6 +78,8 @@ class Meeting(NamedTuple):
     scores: Vector
     instance_count: int
     instances: list[Trail]
+    # The number of ways to each middle node.
+    ways: Vector
 
 
 def connect(
@@ -102,7 +107,9 @@ def connect(
     telling = middles[np.argsort(-rounded(scores * halves.rarity(middles)), kind="stable")[:shown]].tolist()
     count = sum(meeting.instance_count for meeting in meetings)
     middle = len(halves.left)
-    return Connection(path, name, float(rounded(score)[0]), count, trails[:k], middle, through, telling, len(meetings))
+    ways = halves.ways(meetings, np.array([position for position, _ in through], int))
+    whole = path, name, float(rounded(score)[0]), count, trails[:k]
+    return Connection(*whole, middle, through, telling, len(meetings), len(middles) if shown else 0, ways)
 
 
 class Halves:
@@ -128,6 +135,12 @@ class Halves:
         """Common nodes add much to a score and say little, such as the word "data" in a bibliography."""
         return rarity(self._right[-1])[middles] ** RARITY_POWER if self.at_node else np.ones(len(middles))
 
+    def ways(self, meetings: Sequence[Meeting], middles: Integers) -> list[tuple[int, int]]:
+        """The number of ways to some middle nodes, from the source and from the target."""
+        near = np.sum([meeting.ways.at(middles) for meeting in meetings], axis=0)
+        far = Vector(self._far[-1].nodes, self._far[-1].counts).at(middles)
+        return [(int(ours), int(theirs)) for ours, theirs in zip(near, far, strict=True)]
+
     def meet(self, source: Source, k: int) -> Meeting | None:
         sides = [_layers(source, self.left), self._far]
         near, far = (layers[-1] for layers in sides)
@@ -146,7 +159,8 @@ class Halves:
         leading = np.lexsort((-rounded(scores), -rounded(best)))[:k]
         beam = [Partial(((here[middle],), (there[middle],)), best[middle]) for middle in leading]
         trails = [Trail(_positions(each, sides, self._steps), float(each.product)) for each in _grown(beam, sides, k)]
-        return Meeting(Vector(middles, scores), int(near.counts[here] @ far.counts[there]), trails)
+        ways = Vector(middles, near.counts[here])
+        return Meeting(Vector(middles, scores), int(ways.values @ far.counts[there]), trails, ways)
 
 
 def _reached(source: Source, chain: Chain) -> Vector:
