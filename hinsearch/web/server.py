@@ -29,7 +29,7 @@ def serve(
     allow_host
         Further names by which clients may call the server.
     memory
-        The budget for one request, such as `4GB`.
+        The budget, such as `4GB`. No request may need more, and what earlier ones have opened is kept to half of it.
     on_ready
         Called with the server's address, once it takes requests.
 
