@@ -6,8 +6,8 @@ from pathlib import Path
 
 from hinsearch.errors import InputError
 from hinsearch.ingest.load import as_path
-from hinsearch.readers.drafting.draft import Draft
-from hinsearch.readers.drafting.drafter import draft_tables, file_key
+from hinsearch.readers.drafting.draft import Draft, file_key
+from hinsearch.readers.drafting.drafter import draft_tables
 from hinsearch.readers.drafting.roles import holds_bare_triples
 from hinsearch.readers.drafting.sheets import joined_parts, read_parquet_sheet, read_sheet
 from hinsearch.readers.formats import by_format

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +12,21 @@ from hinsearch.readers.inputs import Input
 from hinsearch.readers.names import listing
 from hinsearch.readers.tables import RowBatch, TableFile
 from hinsearch.readers.tables.base import folded, lengths
-from hinsearch.readers.tables.dialects import possible_headers
+from hinsearch.readers.tables.dialects import TOP_LINES, likely_delimiters, row_at
 from hinsearch.readers.tables.numbers import NumberColumn
+
+
+@lru_cache(maxsize=4)
+def possible_headers(head: str) -> list[list[str]]:
+    """The cells of each line at the start of a file that has more than all above it, which may so be titles."""
+    lines = head.split("\n")[:TOP_LINES]
+    delimiters = likely_delimiters(lines)
+    headers: list[list[str]] = [[]]
+    for line in lines:
+        cells = row_at([line], 0, next((sign for sign in delimiters if sign in line), ",")).filled
+        if len(cells) > len(headers[-1]):
+            headers.append(cells)
+    return headers[1:]
 
 
 def headers_of(file: Input) -> list[set[str]]:
@@ -49,15 +62,6 @@ class Columns:
             yield rows
             self.file.advance(len(rows.cells) * bytes_per_row)
 
-    def records(self, *headings: str) -> Iterator[dict[str, str]]:
-        """Each row's cells under those of the `headings` that the table has. A repeated header is passed over."""
-        places = {heading: place for heading in headings if (place := self.find(heading)) is not None}
-        header = tuple(self.headings[place] for place in places.values())
-        for rows in self.rows():
-            for cells in zip(*(rows.cells[place].to_pylist() for place in places.values()), strict=True):
-                if sum(map(str.__eq__, cells, header)) < 2:
-                    yield dict(zip(places, cells, strict=True))
-
     def ids(self, rows: RowBatch, place: int) -> pa.Array:
         return self.table.ids(rows, place + 1)
 
@@ -80,3 +84,30 @@ class Columns:
         places = set(read)
         if unread := [heading for place, heading in enumerate(self.headings) if heading and place not in places]:
             yield f"Columns of {self.file.path} that were not read: {listing(unread)}."
+
+
+class ExportRows:
+    """Reads the `wanted` columns of exports row by row, and keeps the headings of the others for a note."""
+
+    def __init__(self, wanted: Iterable[str]) -> None:
+        self._wanted = list(wanted)
+        self._unread: dict[str, None] = {}
+
+    def of(self, file: Input, headings: Sequence[str]) -> Iterator[dict[str, str]]:
+        """A column that the file lacks is empty. So is an NA, which programs write when they save an export again."""
+        table = Columns(file, headings)
+        places = {heading: place for heading in self._wanted if (place := table.find(heading)) is not None}
+        self._unread |= {
+            name: None for place, name in enumerate(table.headings) if name and place not in places.values()
+        }
+        header = [table.headings[place] for place in places.values()]
+        empty = dict.fromkeys(self._wanted, "")
+        for rows in table.rows():
+            for cells in zip(*(rows.cells[place].to_pylist() for place in places.values()), strict=True):
+                # Parts that were joined repeat the header.
+                if sum(map(str.__eq__, cells, header)) < 2:
+                    yield empty | {heading: cell for heading, cell in zip(places, cells, strict=True) if cell != "NA"}
+
+    def note(self) -> Iterator[str]:
+        if self._unread:
+            yield f"Columns that were not read: {listing(list(self._unread))}. A schema of your own can use them."

@@ -68,7 +68,7 @@ def test_bibtex_as_people_and_scopus_write_it(tmp_path):
   title = {{GPU}s \& 5% of $k$}, booktitle = kdd, year = 2020}
 @article{Wang2020,
 author={van Müller, Jan},
-title={Another},
+title={\href{Another}{}},
 abstract={A brace } that pairs with none},
 crossref={whole},
 }
@@ -144,6 +144,24 @@ def test_an_edge_list_is_read_as_it_says(tmp_path, text, directed, weights):
     assert (graph.relations["edge"]["directed"], list(graph.edges["edge"].values())) == (directed, weights)
 
 
+def test_edge_lists_are_parts_or_relations_by_their_names(tmp_path):
+    files = {"follows1.edgelist": "a b\n", "follows2.edgelist": "a c\n", "likes.edgelist": "# directed\na b\n"}
+    assert load_texts(tmp_path, files).sizes == {"node": 3, "follows": 2, "likes": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("s.csv", "Authors,Title,EID,stars\nLi Y.,One,e1,3\n"),
+        ("e.csv", ":START_ID,:END_ID,stars:int\na,b,3\n"),
+        ("e.csv", "head,relation,tail,stars\na,r,b,3\n"),
+        ("g.gml", "graph [ node [ id 0 ] edge [ source 0 target 0 stars 3 ] ]"),
+    ],
+)
+def test_what_is_not_read_is_named(tmp_path, name, text):
+    assert "not read: stars" in load_texts(tmp_path, {name: text}).notes
+
+
 def test_movielens_with_its_films(tmp_path):
     files = {"ratings.dat": "1::1::5::9\n", "movies.dat": "1::Léon: A (1994)::Crime|Drama\n".encode("latin-1")}
     graph = load_texts(tmp_path, files, encoding="latin-1")
@@ -187,10 +205,11 @@ def test_hne_passes_over_the_files_of_its_tasks(tmp_path):
             "line 2: the <edge> needs the attribute 'target'",
         ),
         ("g.ttl", f"@prefix : <http://a.org/{'x' * 5000}> . :a :b :c .", "over 4,096 characters"),
+        ("g.ttl", "<a> <b> " + "<<( <a> <b> " * 10**5 + "<c>" + " )>>" * 10**5 + " .", "quoted triples"),
         ("out.g", "% sym signed\n1 2 1\n\n2 3 -1\n", "line 4: the weight"),
         ("g.edgelist", "a b\n" * 40 + "c\n", "line 41: the line lacks field 2"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_faulty_file_is_refused(tmp_path, name, text, message):
     with pytest.raises(InputError, match=message):

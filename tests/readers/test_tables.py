@@ -79,6 +79,16 @@ def test_the_decimal_sign_holds_from_batch_to_batch(saved, monkeypatch):
         edges_of(file=saved(f"source;target;w\nx;y;1.234\n{filler}x;z;1,5\n".replace(";", "\t")), weight="w")
 
 
+def test_lines_are_counted_from_batch_to_batch(saved, monkeypatch):
+    for module in ("text", "dialects"):
+        monkeypatch.setattr(f"hinsearch.readers.tables.{module}.MAX_LINE", 64)
+    rows = "source,target,w\n" + 'a,"b\nb\r\nb",1\n\n,\n' * 30
+    with pytest.raises(hinsearch.InputError, match="line 152: the weight 'x'"):
+        edges_of(file=saved(f"{rows}a,b,x\n"), weight="w")
+    with pytest.raises(hinsearch.InputError, match="line 152: a quotation mark"):
+        edges_of(file=saved(f'{rows}a,b,"1\na,b,1\n'), weight="w")
+
+
 def test_attributes_lose_decimal_commas_and_empty_columns(saved):
     nodes = contents_of({"types": {"a": {"file": saved("id;rating;note;\n1,5;7,5;1,2;\nb;;x;\n")}}})["a"]
     assert nodes[0] == {"id": "1,5", "name": None, "rating": "7.5", "note": "1,2"}

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from hinsearch.model.placeholders import is_placeholder
 from hinsearch.readers.bibliographies.papers import (
@@ -17,9 +17,9 @@ from hinsearch.readers.bibliographies.papers import (
     without_markup,
 )
 from hinsearch.readers.bibliographies.references import tagged_records
-from hinsearch.readers.columns import Columns, has_headings
+from hinsearch.readers.columns import ExportRows, has_headings
 from hinsearch.readers.inputs import Input
-from hinsearch.readers.tables.base import split_persons
+from hinsearch.readers.lists import split_persons
 from hinsearch.store.batches import Aliases, Batch
 
 Record = Mapping[str, str]
@@ -48,12 +48,6 @@ WOS_TEXT = re.compile(r"^PT \w+\s*\n[A-Z][A-Z\d] \S", re.MULTILINE)
 WOS_LISTS = ("AU", "AF", "CR")
 
 
-def _records(file: Input, headings: Sequence[str], wanted: Iterable[str]) -> Iterator[Record]:
-    """Programs that save an export again write NA in its empty cells."""
-    for cells in Columns(file, headings).records(*wanted):
-        yield defaultdict(str, {heading: cell for heading, cell in cells.items() if cell != "NA"})
-
-
 def recognises_scopus(file: Input) -> bool:
     marks = ("EID", "Author(s) ID")
     return any(has_headings(file, "Title", "Authors", mark) for mark in marks) or has_headings(
@@ -62,8 +56,9 @@ def recognises_scopus(file: Input) -> bool:
 
 
 def read_scopus(files: list[Input]) -> Iterator[Batch]:
-    records = (record for file in files for record in _records(file, ["Title"], SCOPUS_COLUMNS))
-    return paper_batches(map(_scopus_paper, records))
+    rows = ExportRows(SCOPUS_COLUMNS)
+    yield from paper_batches(_scopus_paper(record) for file in files for record in rows.of(file, ["Title"]))
+    yield from rows.note()
 
 
 def _scopus_paper(record: Record) -> Paper:
@@ -99,8 +94,9 @@ def recognises_pubmed(file: Input) -> bool:
 
 
 def read_pubmed(files: list[Input]) -> Iterator[Batch]:
-    headings = ("PMID", "Title", "Publication Year", "Authors", "Journal/Book", "DOI")
-    return paper_batches(_pubmed_paper(record) for file in files for record in _records(file, ["PMID"], headings))
+    rows = ExportRows(("PMID", "Title", "Publication Year", "Authors", "Journal/Book", "DOI"))
+    yield from paper_batches(_pubmed_paper(record) for file in files for record in rows.of(file, ["PMID"]))
+    yield from rows.note()
 
 
 def _pubmed_paper(record: Record) -> Paper:
@@ -124,17 +120,19 @@ def _wos_headings(file: Input) -> Sequence[str]:
 
 def read_wos(files: list[Input]) -> Iterator[Batch]:
     export = _WebOfScience()
-    yield from paper_batches(export.paper(record) for file in files for record in _wos_records(file))
+    rows = ExportRows([*WOS_COLUMNS, *WOS_COLUMNS.values()])
+    yield from paper_batches(export.paper(record) for file in files for record in _wos_records(file, rows))
+    yield from rows.note()
     yield Aliases("paper", export.papers_by_doi)
     yield Aliases("author", export.author_aliases())
 
 
-def _wos_records(file: Input) -> Iterator[Record]:
+def _wos_records(file: Input, rows: ExportRows) -> Iterator[Record]:
     if WOS_TEXT.search(file.head):
         for fields in tagged_records(file, "PT", WOS_COLUMNS):
             yield {tag: ("; " if tag in WOS_LISTS else " ").join(fields.get(tag, ())) for tag in WOS_COLUMNS}
         return
-    for cells in _records(file, _wos_headings(file) or ["TI"], [*WOS_COLUMNS, *WOS_COLUMNS.values()]):
+    for cells in rows.of(file, _wos_headings(file) or ["TI"]):
         yield {tag: cells[tag] or cells[heading] for tag, heading in WOS_COLUMNS.items()}
 
 

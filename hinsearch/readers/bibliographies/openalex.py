@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from hinsearch.model.placeholders import is_placeholder
 from hinsearch.readers.bibliographies.json_records import Record, has_keys, read_papers
 from hinsearch.readers.bibliographies.papers import Named, Paper, doi_in, named, paper_batches, tidy, without_markup
-from hinsearch.readers.columns import Columns, has_headings
+from hinsearch.readers.columns import ExportRows, has_headings
 from hinsearch.readers.inputs import Input
 from hinsearch.store.batches import Batch
 
@@ -35,7 +35,9 @@ def _is_table(file: Input) -> bool:
 
 
 def read(files: list[Input]) -> Iterator[Batch]:
-    yield from paper_batches(paper for file in files if _is_table(file) for paper in _rows(file))
+    rows = ExportRows(heading for headings in COLUMNS.values() for heading in headings)
+    yield from paper_batches(_row(cells) for file in files if _is_table(file) for cells in rows.of(file, ["id"]))
+    yield from rows.note()
     records = [file for file in files if not _is_table(file)]
     yield from read_papers(records, "an OpenAlex work", lambda record: map(_paper, record.get("results", [record])))
 
@@ -53,21 +55,20 @@ def _paper(work: Record) -> Paper:
     )
 
 
-def _rows(file: Input) -> Iterator[Paper]:
-    for cells in Columns(file, ["id"]).records(*(heading for headings in COLUMNS.values() for heading in headings)):
-        row = {part: next(filter(None, map(cells.get, headings)), "") for part, headings in COLUMNS.items()}
-        ids, names = row["author_ids"].split("|"), row["authors"].split("|")
-        if len(ids) != len(names):
-            ids, names = (ids, [""] * len(ids)) if row["author_ids"] else ([""] * len(names), names)
-        yield Paper(
-            _short(row["id"]),
-            without_markup(row["title"]),
-            row["year"],
-            _named(zip(ids, names, strict=True)),
-            _named([(row["venue_ids"], row["venues"])]),
-            _references(row["references"].split("|")),
-            doi=doi_in(row["doi"]),
-        ).identified()
+def _row(cells: dict[str, str]) -> Paper:
+    row = {part: next(filter(None, map(cells.get, headings)), "") for part, headings in COLUMNS.items()}
+    ids, names = row["author_ids"].split("|"), row["authors"].split("|")
+    if len(ids) != len(names):
+        ids, names = (ids, [""] * len(ids)) if row["author_ids"] else ([""] * len(names), names)
+    return Paper(
+        _short(row["id"]),
+        without_markup(row["title"]),
+        row["year"],
+        _named(zip(ids, names, strict=True)),
+        _named([(row["venue_ids"], row["venues"])]),
+        _references(row["references"].split("|")),
+        doi=doi_in(row["doi"]),
+    ).identified()
 
 
 def _entity(entity: Record, printed_name: str | None = None) -> tuple[str | None, str | None]:

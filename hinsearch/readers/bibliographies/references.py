@@ -22,9 +22,9 @@ from hinsearch.readers.inputs import Input, Stream, streams_of
 from hinsearch.readers.names import listing
 from hinsearch.store.batches import Batch
 
-BIBTEX_ENTRY = re.compile(r"^\s*@\w+\s*[{(][^\n=]*,\s*[\w-]+\s*=", re.MULTILINE)
+BIBTEX_ENTRY = re.compile(r"^[ \t]*@\w+\s*[{(][^\n=]*,\s*[\w-]+\s*=", re.MULTILINE)
 # A field that Scopus wrote on one line: its start, and its text up to the last brace.
-ONE_LINE_FIELD = re.compile(r"^([ \t]*[\w ]+= ?\{)((?:(?!\}, *\w+ *=).)*)(?=\},\n[ \t]*(?:\w[\w ]*=|\}))", re.MULTILINE)
+ONE_LINE_FIELD = re.compile(r"^([\w \t]+= ?\{)((?:(?!\}, *\w+ *=).)*)(?=\},\n[ \t]*(?:\w[\w ]*=|\}))", re.MULTILINE)
 RIS_RECORD = re.compile(r"^TY  - ", re.MULTILINE)
 # For each part of a paper, the tags that may hold it. The first that a record has is used.
 RIS_TAGS = {
@@ -198,7 +198,11 @@ class _Library:
         return self._text(", ".join(filter(None, (" ".join(parts.von + parts.last), " ".join(parts.first)))))
 
     def _text(self, latex: str) -> str:
-        if "\\" not in latex:
-            return without_markup(re.sub(r"[{}]", "", latex).replace("~", " "))
-        # Exports leave % and & bare, which LaTeX would take for a comment and a column.
-        return without_markup(self._latex.latex_to_text(re.sub(r"(?<!\\)([%&])", r"\\\1", latex)))
+        if "\\" in latex:
+            try:
+                # Exports leave % and & bare, which LaTeX would take for a comment and a column.
+                return without_markup(self._latex.latex_to_text(re.sub(r"(?<!\\)([%&])", r"\\\1", latex)))
+            except (AttributeError, IndexError, KeyError, RecursionError, TypeError):
+                # pylatexenc fails on some commands, such as \href. Their arguments are still text.
+                latex = re.sub(r"\\[a-zA-Z]*", " ", latex).replace("}{", " ")
+        return without_markup(re.sub(r"[{}]", "", latex).replace("~", " "))

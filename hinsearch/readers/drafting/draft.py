@@ -1,8 +1,10 @@
 """A schema in the making, and its text with a report on what it gives."""
 
+import os
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from string import ascii_uppercase
 
 from hinsearch.readers.names import unused
@@ -93,6 +95,17 @@ class Draft:
                 abbrevs[name] = free[0]
                 taken.add(free[0])
         return abbrevs
+
+
+def file_key(paths: Sequence[Path], folder: Path) -> str | list[str]:
+    """How a schema in `folder` names some files."""
+    names = [
+        Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
+        if not path.is_absolute() or path.is_relative_to(folder.absolute())
+        else path.as_posix()
+        for path in paths
+    ]
+    return names[0] if len(names) == 1 else names
 
 
 def _counted(count: int, noun: str) -> str:

@@ -1,22 +1,21 @@
 """Guess a schema from tables: which hold nodes, which hold edges, and which columns name further nodes."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from hinsearch.model.placeholders import PLACEHOLDER
 from hinsearch.readers.drafting import roles
-from hinsearch.readers.drafting.draft import Draft
+from hinsearch.readers.drafting.draft import Draft, file_key
 from hinsearch.readers.drafting.fields import NUMBER, Field, singular
 from hinsearch.readers.drafting.sheets import Sheet
+from hinsearch.readers.lists import BRACKETS, PERSONS
 from hinsearch.readers.names import UNTYPED, unused
-from hinsearch.readers.tables.base import BRACKETS, PERSONS, matches
+from hinsearch.readers.tables.base import matches
 from hinsearch.store.schema_text import Keys
 
 # In the name of a file of edges, these suggest that the edges have no direction.
@@ -34,17 +33,6 @@ class NodeSheet(NamedTuple):
     sheet: Sheet
     id: Field | None
     name: Field | None
-
-
-def file_key(paths: Sequence[Path], folder: Path) -> str | list[str]:
-    """How a schema in `folder` names some files."""
-    names = [
-        Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
-        if not path.is_absolute() or path.is_relative_to(folder.absolute())
-        else path.as_posix()
-        for path in paths
-    ]
-    return names[0] if len(names) == 1 else names
 
 
 def draft_tables(sheets: Sequence[Sheet], folder: Path) -> Draft:
@@ -203,7 +191,7 @@ class _Drafter:
             self._used(self.draft.relate(f"{field.name}_words", kind, "word", keys), field)
             return
         target = self._referred_type(field, kind) or (f"{kind}_{field.kind}" if field.kind == kind else field.kind)
-        keys = {"column": _columns(fields), "split": next(filter(None, map(_split, fields)), None)}
+        keys = {"column": _columns(fields), "split": next((each.separator for each in fields if each.separator), None)}
         name_fields = [names[each] for each in fields] if all(each in names for each in fields) else []
         keys |= {"target_name": _columns(name_fields), "missing": self._missing(fields, target) or None}
         relation = self.draft.relate(field.kind if target == kind else f"has_{field.kind}", kind, target, keys)
@@ -220,7 +208,7 @@ class _Drafter:
 
     def _missing(self, fields: list[Field], kind: str) -> list[str]:
         """The placeholders in some columns and their lists. One that the table of `kind` lists is a real id."""
-        found = {value for each in fields for value in _items_of(each).placeholders}
+        found = {value for each in fields for value in each.items.placeholders}
         if kind in self.nodes and (ids := self.nodes[kind].id):
             found.difference_update(ids.values.filter(matches(ids.values, PLACEHOLDER)).to_pylist())
         return sorted(found)
@@ -234,7 +222,7 @@ class _Drafter:
                 suggested = bool(SUPERIORS.search(field.name)) or field.kind in ("friend", "follower", own)
             else:
                 suggested = (field.kind in roles.ROLES and kind in roles.PEOPLE) or field.name[:4] == kind[:4]
-            if suggested and nodes.id and nodes.id is not field and _items_of(field).share_among(nodes.id) >= 0.9:
+            if suggested and nodes.id and nodes.id is not field and field.items.share_among(nodes.id) >= 0.9:
                 return kind
         return None
 
@@ -255,7 +243,7 @@ class _Drafter:
         else:
             kinds = self._end_types(sheet, source, target)
             keys["target" if target.full and not target.holds_lists else "column"] = target.column
-            keys["split"] = _split(target) if singular(target.name) != target.name else None
+            keys["split"] = target.separator if singular(target.name) != target.name else None
             names = roles.names_by_id(sheet)
             for key, end, kind in zip(("source_name", "target_name"), (source, target), kinds, strict=True):
                 if end in names:
@@ -305,7 +293,7 @@ class _Drafter:
             return not stated[1]
         directed = not any(word in sheet.stem for word in MUTUAL)
         if directed and "edge" in sheet.stem:
-            directed = _has_some_edges_both_ways(source, target)
+            directed = roles.has_some_edges_both_ways(source, target)
         found, other = ("directed", "undirected") if directed else ("undirected", "directed")
         hint = f"If they are {other}, write directed = {str(not directed).lower()}."
         self.draft.notes.append(f"The edges of {sheet.label} were read as {found}. {hint}")
@@ -367,26 +355,6 @@ class _Drafter:
 def _columns(fields: list[Field]) -> object:
     columns = [each.column for each in fields]
     return columns[0] if len(columns) == 1 else columns or None
-
-
-def _split(field: Field) -> str | None:
-    return None if field.holds_lists else field.separator
-
-
-def _items_of(field: Field) -> Field:
-    """The items of a column's lists, as a column of their own."""
-    if (sign := "|" if field.holds_lists else field.separator) in (None, BRACKETS, PERSONS):
-        return field
-    return Field(field.column, field.name, pc.utf8_trim_whitespace(pc.split_pattern(field.values, sign).flatten()))
-
-
-def _has_some_edges_both_ways(source: Field, target: Field) -> bool:
-    """An undirected list has each edge one way round, or each edge both ways."""
-    forth, back = (
-        pc.binary_join_element_wise(one.cells, other.cells, pa.scalar("\t", pa.large_string()))
-        for one, other in ((source, target), (target, source))
-    )
-    return 0 < (pc.mean(pc.is_in(back, forth).filter(pc.not_equal(forth, back))).as_py() or 0) < 1
 
 
 def _place_keys(place: roles.Pair) -> Keys:

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hinsearch.model.placeholders import PLACEHOLDER
+from hinsearch.readers.lists import BRACKETED, BRACKETS, PERSONS, split_persons
 from hinsearch.readers.schemas.checkins import iso_dates
-from hinsearch.readers.tables.base import BRACKETED, BRACKETS, PERSONS, Column, lengths, matches, split_persons
+from hinsearch.readers.tables.base import Column, lengths, matches
 from hinsearch.readers.tables.numbers import WRITTEN_WITH
 
 SAMPLE_ROWS = 20_000
@@ -133,6 +134,8 @@ class Field:
     @cached_property
     def separator(self) -> str | None:
         """What a schema's `split` must be, if its cells hold lists."""
+        if self.holds_lists:
+            return None
         if self.mostly(r"(?s)^\[.*\]$"):
             return BRACKETS if matches(self.filled, BRACKETED).all() else None
         cells = self.sample.unique()
@@ -147,6 +150,12 @@ class Field:
         if not self._holds_lists_with_commas(cells):
             return None
         return PERSONS if matches(cells, r", [JS]r\b").any() else ","
+
+    @cached_property
+    def items(self) -> "Field":
+        """The items of its lists, as a column of their own."""
+        sign = "|" if self.holds_lists else self.separator
+        return self if sign in (None, BRACKETS, PERSONS) else Field(self.column, self.name, _items(self.values, sign))
 
     @property
     def _is_plural(self) -> bool:
@@ -179,7 +188,7 @@ class Field:
         return len(other.values.filter(pc.is_in(other.values, values))) / max(len(values), 1)
 
 
-def _items(cells: pa.Array, sign: str) -> pa.Array:
+def _items(cells: pa.Array, sign: str | None) -> pa.Array:
     return pc.utf8_trim_whitespace(pc.split_pattern(cells, sign).flatten())
 
 

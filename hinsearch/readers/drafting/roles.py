@@ -9,7 +9,7 @@ from hinsearch.readers.drafting.fields import DATE, NUMBER, Field
 from hinsearch.readers.drafting.sheets import Sheet
 from hinsearch.readers.schemas.reading import WEIGHT_HEADINGS
 from hinsearch.readers.tables.base import matches
-from hinsearch.readers.tables.numbers import WRITTEN_WITH, floats
+from hinsearch.readers.tables.numbers import MIN_TIME, WRITTEN_WITH, floats
 
 ENDS = {
     **{"source": "target", "from": "to", "src": "dst", "head": "tail", "start": "end"},
@@ -28,8 +28,6 @@ ROLES = ("friend", "follower", "followee", "author", "owner", "manager", "sender
 THINGS = (*WORKS, *PEOPLE, *ROLES, "item", "artist", "tag", "genre", "venue", "conf", "term", "group", "gene", "drug")
 NOT_WEIGHTS = ("year", "time", "date", "id", "type", "order", "position", "rank", "index")
 TEXTS = ("text", "plot", "abstract", "description", "overview", "summary", "bio", "body", "post", "review")
-# Numbers from here up are Unix times.
-MIN_TIME = 1e8
 
 Pair = tuple[Field, Field]
 
@@ -196,6 +194,15 @@ def holds_ratings(sheet: Sheet, ends: Pair) -> bool:
     # A user who rates the item of the same number would be a loop.
     loops = pc.any(pc.equal(ends[0].cells, ends[1].cells)).as_py()
     return bool(loops or any(map(holds_times, sheet.fields[2:])) or re.search("rating|review|user", sheet.stem))
+
+
+def has_some_edges_both_ways(source: Field, target: Field) -> bool:
+    """An undirected list has each edge one way round, or each edge both ways."""
+    forth, back = (
+        pc.binary_join_element_wise(one.cells, other.cells, pa.scalar("\t", pa.large_string()))
+        for one, other in ((source, target), (target, source))
+    )
+    return 0 < (pc.mean(pc.is_in(back, forth).filter(pc.not_equal(forth, back))).as_py() or 0) < 1
 
 
 def decimal_sign(sheet: Sheet) -> tuple[str | None, bool]:

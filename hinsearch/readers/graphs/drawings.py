@@ -12,8 +12,8 @@ from hinsearch.readers.xml_records import Element, required, xml_records
 from hinsearch.store.batches import Batch
 
 GEXF_TAGS = [f"{{*}}{tag}" for tag in ("attribute", "node", "edge")]
-GML_START = re.compile(r"^\s*graph\s*\[", re.MULTILINE)
-PAJEK_START = re.compile(r"^\s*\*vertices\s+\d", re.MULTILINE | re.IGNORECASE)
+GML_START = re.compile(r"^[ \t]*graph\s*\[", re.MULTILINE)
+PAJEK_START = re.compile(r"^[ \t]*\*vertices\s+\d", re.MULTILINE | re.IGNORECASE)
 PAJEK_WORD = re.compile(r'"([^"]*)"|(\S+)')
 # Pajek's nodes need no line each, so one short line could ask for any number.
 MAX_PAJEK_NODES = 10**7
@@ -87,8 +87,9 @@ def read_gml(files: list[Input]) -> Iterator[Batch]:
             graph.add_described_node(str(node), _texts(data) | ({"id": labels[node]} if by_label else {}))
         direction = Direction.WITHIN_TYPE if source.is_directed() else Direction.NEVER
         for start, end, data in source.edges(data=True):
-            weight = {"weight": data["value"]} if "value" in data else {}
-            graph.add_described_edge(str(start), str(end), _texts(weight | data), direction)
+            if "value" in data and "weight" not in data:
+                data["weight"] = data.pop("value")
+            graph.add_described_edge(str(start), str(end), _texts(data), direction)
         yield from graph.batches()
 
 

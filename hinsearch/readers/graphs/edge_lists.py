@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from hinsearch.errors import InputError
 from hinsearch.model.schema import Relation
 from hinsearch.readers.graphs.labelled import Direction, LabelledGraph
-from hinsearch.readers.inputs import MAX_LINE, Input, Stream, streams_of
+from hinsearch.readers.inputs import MAX_LINE, Input, Stream
+from hinsearch.readers.names import valid_name
 from hinsearch.readers.tables.base import lengths, matches
-from hinsearch.readers.tables.numbers import floats
+from hinsearch.readers.tables.numbers import MIN_TIME, floats
 from hinsearch.store.batches import A_WEIGHT, Batch, Edges, Nodes, bad_weights
 
 COMMENT = ("#", "%")
@@ -23,8 +23,11 @@ KONECT = re.compile(r"%\s*(sym|asym|bip)\b\s*(\w*)")
 SNAP = re.compile(r"FromNodeId|Nodes: \d+ Edges: \d+|^#\s*(un)?directed\b", re.IGNORECASE | re.MULTILINE)
 STATED_DIRECTION = re.compile(r"\b(un)?directed\b", re.IGNORECASE)
 NETWORKX_LINE = re.compile(r"\S+\s+\S+\s+\{.*\}\s*")
-# A third column of numbers from here up holds Unix times.
-MIN_TIME = 1e8
+DIRECTIONS = {
+    "directed": Direction.UNLESS_MIRRORED,
+    "undirected": Direction.NEVER,
+    "unstated": Direction.IF_RECIPROCATED,
+}
 RATING = re.compile(r"[^:\s]+::[^:\s]+::\d+(\.\d+)?(::\d+)?\s*")
 RATED = Relation("rated", "user", "item", weighted=True)
 MOVIELENS_FILES = ("movies.dat", "users.dat", "tags.dat")
@@ -99,30 +102,26 @@ def recognises(file: Input) -> bool:
 
 
 def read(files: list[Input]) -> Iterator[Batch]:
-    """Files that are given together are parts of one list."""
-    kinds = {_kind(file) for file in files}
-    if len(kinds) > 1:
-        raise InputError(f"These edge lists are of several kinds: {', '.join(sorted(kinds))}. Load them one by one.")
-    (kind,) = kinds
-    direction = {"directed": Direction.UNLESS_MIRRORED, "unstated": Direction.IF_RECIPROCATED}.get(
-        kind, Direction.NEVER
-    )
+    """Files whose names differ only by numbers are parts of one list. Others are relations of their own."""
+    names = [valid_name(re.sub(r"^out\.|[-_ ]*\d*(\.\w+)?$", "", str(file.name))) for file in files]
     graph = LabelledGraph()
-    for file in files:
-        for stream in file.streams():
-            for lines in _lines(stream):
-                sources, targets = lines.ids(0), lines.ids(1)
-                weights = yield from _weights(file, lines)
-                if kind == "bipartite":
-                    yield _bipartite(sources, targets, weights)
-                else:
-                    graph.add_edges(sources, pa.repeat("edge", len(sources)), targets, weights, direction)
-    for batch in graph.batches() if kind != "bipartite" else ():
+    for file, name in zip(files, names if len(set(names)) > 1 else ["edge"] * len(files), strict=True):
+        kind = _kind(file)
+        for lines in (lines for stream in file.streams() for lines in _lines(stream)):
+            sources, targets = lines.ids(0), lines.ids(1)
+            weights = yield from _weights(file, lines)
+            if kind == "bipartite":
+                relation = Relation(name, "left", "right", weighted=weights is not None)
+                yield Edges(relation, sources, targets, None if weights is None else np.nan_to_num(weights, nan=1))
+            else:
+                graph.add_edges(sources, pa.repeat(name, len(sources)), targets, weights, DIRECTIONS[kind])
+    guessed = "unstated" in map(_kind, files)
+    for batch in graph.batches():
         yield batch
-        if kind == "unstated" and isinstance(batch, Edges):
+        if guessed and isinstance(batch, Edges):
             found, other = ("directed", "undirected") if batch.relation.directed else ("undirected", "directed")
-            why = "as some of them also come in reverse" if batch.relation.directed else "between nodes of one type"
-            yield f'The edges were read as {found}, {why}. If they are {other}, start the file with "# {other}".'
+            hint = f'If it is {other}, start its file with the line "# {other}".'
+            yield f"The relation {batch.relation.name} was read as {found}, between nodes of one type. {hint}"
 
 
 def _kind(file: Input) -> str:
@@ -149,11 +148,6 @@ def _weights(file: Input, lines: _Lines) -> Generator[str, None, NDArray[np.floa
     return weights
 
 
-def _bipartite(sources: pa.Array, targets: pa.Array, weights: NDArray[np.float64] | None) -> Edges:
-    relation = Relation("edge", "left", "right", weighted=weights is not None)
-    return Edges(relation, sources, targets, None if weights is None else np.nan_to_num(weights, nan=1))
-
-
 def recognises_ratings(file: Input) -> bool:
     lines = _first_edges(file)
     return bool(lines) and all(map(RATING.fullmatch, lines)) and str(file.name) not in MOVIELENS_FILES
@@ -165,7 +159,7 @@ def ratings_companions(ratings: list[Input], others: list[Input]) -> list[Input]
 
 def read_ratings(files: list[Input]) -> Iterator[Batch]:
     for file in files:
-        for lines in (lines for stream in streams_of([file]) for lines in _lines(stream, "::")):
+        for lines in (lines for stream in file.streams() for lines in _lines(stream, "::")):
             ids = lines.ids(0)
             match str(file.name):
                 case "movies.dat":

@@ -11,13 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hinsearch.errors import InputError
-from hinsearch.readers.columns import Columns, has_headings
+from hinsearch.readers.columns import Columns, has_headings, possible_headers
 from hinsearch.readers.graphs.labelled import Identities, LabelledGraph
 from hinsearch.readers.inputs import Input
-from hinsearch.readers.names import UNTYPED
+from hinsearch.readers.names import UNTYPED, listing
 from hinsearch.readers.tables import RowBatch
 from hinsearch.readers.tables.base import lengths
-from hinsearch.readers.tables.dialects import possible_headers
 from hinsearch.store.batches import Batch
 
 # name:ROLE(space){options}, perhaps with a type after it
@@ -96,7 +95,7 @@ def read(files: list[Input]) -> Iterator[Batch]:
     for file in files:
         for part, rows in _rows(_part(file, files)):
             if part.with_role("START_ID"):
-                _add_edges(graph, part, rows)
+                yield from _add_edges(graph, part, rows)
             else:
                 types_by_space[part.with_role("ID")[0].space].update(_add_nodes(graph, part, rows))
             yield from part.table.table.warnings(rows)
@@ -171,11 +170,16 @@ def _add_nodes(graph: LabelledGraph, part: _Part, rows: RowBatch) -> list[str]:
     return pc.unique(types).to_pylist()
 
 
-def _add_edges(graph: LabelledGraph, part: _Part, rows: RowBatch) -> None:
+def _add_edges(graph: LabelledGraph, part: _Part, rows: RowBatch) -> Iterator[str]:
+    """Add the edges, and yield a note on their properties."""
     weight = next((each.place for each in part.fields if each.name.lower() == "weight" and each.role != "IGNORE"), None)
     labels = part.ids(rows, "TYPE") if part.with_role("TYPE") else pa.repeat(part.stem, len(rows.cells))
     weights = part.table.optional_weights(rows, weight)
     graph.add_edges(part.keys(rows, "START_ID"), labels, part.keys(rows, "END_ID"), weights)
+    if unread := [
+        each.name for each in part.fields if each.role not in (*EDGE_ROLES, "IGNORE") and each.place != weight
+    ]:
+        yield f"Properties of the edges that were not read: {listing(unread)}."
 
 
 def _unlisted(types_by_space: dict[str, set[str]], keys: pa.Array) -> Identities:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from hinsearch.errors import InputError
 from hinsearch.model.schema import NodeType, Relation
 from hinsearch.readers.graphs.labelled import Direction, Identities, LabelledGraph
-from hinsearch.readers.names import UNTYPED
+from hinsearch.readers.names import UNTYPED, listing
 from hinsearch.store.batches import A_WEIGHT, MAX_WEIGHT, Batch
 
 ROWS_PER_BATCH = 2**16
@@ -38,6 +38,7 @@ class PropertyGraph:
 
     def __init__(self, graph: LabelledGraph | None = None) -> None:
         self._graph = graph or LabelledGraph()
+        self._unread: dict[str, None] = {}
         self._nodes: list[tuple[str, str, str, Mapping[str, str]]] = []
         self._edges: dict[Direction, list[tuple[str, str, str, float]]] = {direction: [] for direction in Direction}
 
@@ -65,10 +66,13 @@ class PropertyGraph:
         """Add an edge whose relation and weight may be among its `data`."""
         weight = parse_weight(_take(data, ["weight"]) or None, source, target)
         self.add_edge(source, _take(data, RELATION_KEYS).strip(), target, direction, weight)
+        self._unread |= dict.fromkeys(data)
 
     def batches(self, properties: Mapping[str, Any] | None = None) -> Iterator[Batch]:
         """A graph that hinsearch wrote carries its schema in its `properties`, so that it loads back as it was."""
         self._hand_over()
+        if unread := [key for key in self._unread if key != "id"]:
+            yield f"Data of the edges that were not read: {listing(unread)}."
         schema = properties or {}
         yield from (NodeType(**entry) for entry in schema.get("hinsearch_types", ()))
         self._graph.declared = {entry["name"]: Relation(**entry) for entry in schema.get("hinsearch_relations", ())}

@@ -83,7 +83,7 @@ class _Resources:
                 )
             return term.value.removeprefix(BASE)
 
-        text: Any = _Utf8(stream)
+        text: Any = _Text(stream)
         try:
             with read_errors(stream.name):
                 for quad in ox.parse(text, getattr(ox.RdfFormat, syntax), base_iri=BASE, lenient=True):
@@ -130,12 +130,18 @@ class _Resources:
             self._graph.add_edge(node, self._relation_names[predicate], other, Direction.WITHIN_TYPE)
 
 
-class _Utf8:
-    """The parser takes neither a byte-order mark nor another encoding."""
+class _Text:
+    """A stream for the parser, which takes neither a byte-order mark nor another encoding."""
 
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
+        self._quoted_triples = 0
 
     def read(self, size: int) -> bytes:
         # A character takes up to four bytes.
-        return self._stream.read_text(max(size // 4, 1)).encode()
+        text = self._stream.read_text(max(size // 4, 1))
+        # Triples that are quoted within each other very deeply would crash the parser before one could be refused.
+        self._quoted_triples += text.count("<<(")
+        if self._quoted_triples > 1000:
+            raise InputError(f"{self._stream.name} has quoted triples, which are not read.")
+        return text.encode()

@@ -10,12 +10,11 @@ import pyarrow.compute as pc
 from hinsearch.errors import InputError
 from hinsearch.model.placeholders import PLACEHOLDER
 from hinsearch.model.schema import Relation
-from hinsearch.readers.columns import Columns
+from hinsearch.readers.columns import Columns, possible_headers
 from hinsearch.readers.graphs.labelled import Identities, LabelledGraph
 from hinsearch.readers.inputs import Input
 from hinsearch.readers.names import valid_name
 from hinsearch.readers.tables.base import matches
-from hinsearch.readers.tables.dialects import possible_headers
 from hinsearch.store.batches import Batch, Edges, Nodes
 
 HEADING = re.compile(r"(.+):(token|float)(_seq)?")

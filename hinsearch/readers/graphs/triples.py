@@ -122,7 +122,7 @@ def _add_edges(graph: LabelledGraph, table: Columns, head: str, tail: str) -> It
     stated = table.find("type") if states_direction(table.file) else None
     label = table.find(*(heading for heading in (*RELATIONS, "kind") if stated is None or heading != "type"))
     # In writes.csv, the file's name is that of the relation.
-    unlabelled = re.sub(r"^(edge|link)s?(_?list)?\W*\d*$", "", table.file.name.stem)
+    unlabelled = re.sub(r"^(edge|link)s?(_?list)?[\W_\d]*$", "", table.file.name.stem)
     for rows in table.rows():
         labels = pa.repeat(unlabelled, len(rows.cells))
         if label is not None:

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from functools import lru_cache
 from typing import IO, NamedTuple
 
 from hinsearch.readers.inputs import MAX_LINE, lines_of
@@ -59,58 +58,35 @@ def likely_delimiters(lines: Sequence[str]) -> list[str]:
     return sorted(DELIMITERS, key=lambda sign: (sign == "\t", fit(lines, sign)), reverse=True)
 
 
-@lru_cache(maxsize=4)
-def possible_headers(head: str) -> list[list[str]]:
-    """The cells of each line at the start of a file that has more than all above it, which may so be titles."""
-    lines = head.split("\n")[:TOP_LINES]
-    delimiters = likely_delimiters(lines)
-    headers: list[list[str]] = [[]]
-    for line in lines:
-        cells = row_at([line], 0, next((sign for sign in delimiters if sign in line), ",")).filled
-        if len(cells) > len(headers[-1]):
-            headers.append(cells)
-    return headers[1:]
-
-
-class QuotedField(NamedTuple):
-    """A field that opens with a quotation mark. It is `closed` if a mark stands at its end."""
-
-    match: re.Match[str]
-    closed: bool
-    lines_above_block: int
-
-    @property
-    def text(self) -> str:
-        return self.match[0]
-
-    def line(self) -> int:
-        return self.lines_above_block + self.match.string.count("\n", 0, self.match.start()) + 1
-
-
-def quoted_fields(text: IO[str], delimiter: str) -> Iterator[QuotedField]:
+def quoted_fields(text: IO[str], delimiter: str) -> Iterator[tuple[int, str, bool]]:
+    """Each field that opens with a quotation mark: its line, its text, and whether a mark closes it at its end."""
     other = rf"[^{re.escape(delimiter)}\n]"
     pattern = re.compile(rf'"(?<!{other}")[^"]*+(?:""[^"]*+)*+(?:(?P<closed>"(?!{other}))|"|(?P<cut>\Z))')
-    rest = ""
-    lines = 0
+    block = ""
+    line = 1
     while more := text.read(MAX_LINE) + text.readline(MAX_LINE):
-        block = rest + more
-        rest = ""
+        block += more
+        counted, end = 0, len(block)
         for field in pattern.finditer(block):
             if field["cut"] is not None and len(more) >= MAX_LINE > len(field[0]):
-                rest = field[0]
-            else:
-                yield QuotedField(field, field["closed"] is not None, lines)
-        lines += block.count("\n") - rest.count("\n")
+                # The field goes on in the next block.
+                end = field.start()
+                break
+            line += block.count("\n", counted, field.start())
+            counted = field.start()
+            yield line, field[0], field["closed"] is not None
+        line += block.count("\n", counted, end)
+        block = block[end:]
 
 
 def tabs_are_quoted(open_rows: Callable[[], AbstractContextManager[IO[str]]], width: int) -> bool:
     """Whether all quotation marks are in order and some field needs them, as in the files of a spreadsheet."""
     needs: set[str] = set()
     with open_rows() as text:
-        for field in quoted_fields(text, "\t"):
-            if not field.closed:
+        for _, field, closed in quoted_fields(text, "\t"):
+            if not closed:
                 return False
-            needs.update(re.findall(r'["\t\n,]', field.text[1:-1]))
+            needs.update(re.findall(r'["\t\n,]', field[1:-1]))
     if "\n" not in needs:
         return bool(needs)
     # Two stray marks can pass for a field of several lines, but then each line is a whole row by itself.

@@ -16,6 +16,8 @@ WRITTEN_WITH = {
     for sign, group in GROUPING.items()
 }
 PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+# A column of numbers from here up holds Unix times.
+MIN_TIME = 1e8
 STATE_IT = 'State the decimal sign in the schema: decimal = "." or decimal = ",".'
 
 

@@ -247,9 +247,9 @@ class TableFile(TableReader):
         """Arrow takes whatever follows an unclosed quotation mark for one field, rows and all."""
         if self._layout.quoted:
             with self._text(self._layout.skip) as text:
-                for field in quoted_fields(text, self._layout.delimiter):
-                    if not field.closed and "\n" in field.text:
-                        raise self.error(self._layout.skip + field.line(), UNCLOSED)
+                for line, field, closed in quoted_fields(text, self._layout.delimiter):
+                    if not closed and "\n" in field:
+                        raise self.error(self._layout.skip + line, UNCLOSED)
 
     def _refuse_line(self, uneven: Any) -> None:
         """Find the line at which Arrow stopped."""
