@@ -59,11 +59,15 @@ class Candidates:
             notes.append(f"Only {known} anchors are known, which is too few to learn much from.")
         return notes
 
+    def at_least(self, confidence: float) -> "Candidates":
+        """Without the pairs of a lower confidence. Bare scores say nothing of that, and are all kept."""
+        return replace(self, weights=_at_least(self.weights, confidence)) if self.calibrated else self
+
     def one_to_one(self) -> "Candidates":
         return replace(self, weights=only_assigned(self.weights))
 
     def with_anchors(self) -> sparse.csr_array:
-        return (self.weights + marks(self.problem.anchors, self.weights.shape)).sorted_indices()
+        return (self.weights + marks(self.problem.known, self.weights.shape)).sorted_indices()
 
     def reasons(self, rows: Nodes, columns: Nodes) -> pa.Array:
         """For each pair, a JSON list of the kinds of evidence that speak for it, strongest first."""
@@ -85,8 +89,8 @@ class Candidates:
         return pa.array([json.dumps(each) if each else None for each in lists], pa.large_string()).take(codes)
 
 
-def find_candidates(problem: Problem, method: Method, k: int, seed: int) -> Candidates:
-    """Run an aligner, and keep the `k` best candidates of each open node on either side."""
+def find_candidates(problem: Problem, method: Method, k: int, seed: int, floor: float = 0) -> Candidates:
+    """Run an aligner, and keep each open node's `k` best candidates, but none with a confidence under `floor`."""
     shape = problem.shape
     k = min(k, max(shape))
     work = f"Aligning {sum(shape):,} nodes with {k:,} candidates each"
@@ -94,12 +98,16 @@ def find_candidates(problem: Problem, method: Method, k: int, seed: int) -> Cand
     with working(f"Finding candidates by {method.name}"):
         scores = method.run(problem, seed)
         left, right = problem.open_nodes()
-        among = part_of(scores, left, right)
+        kept = (
+            MatrixScores(_at_least(scores.matrix, floor)) if floor and isinstance(scores, ExplainedScores) else scores
+        )
+        among = part_of(kept, left, right)
         forward, backward = top(among, k).tocoo(), top(among.transposed(), k).T.tocoo()
     rows, columns = left[np.r_[forward.row, backward.row]], right[np.r_[forward.col, backward.col]]
     _, once = np.unique(rows * shape[1] + columns, return_index=True)
     values = _as_weights(np.r_[forward.data, backward.data][once].astype(np.float64))
     weights = sparse.csr_array((values, (rows[once], columns[once])), shape=shape)
+    weights = weights - weights * marks(np.vstack([problem.rejected, problem.known]), shape).sign()
     weights.eliminate_zeros()
     return Candidates(problem, method, scores, weights)
 
@@ -107,6 +115,10 @@ def find_candidates(problem: Problem, method: Method, k: int, seed: int) -> Cand
 def part_of(scores: Scores, rows: Nodes, columns: Nodes) -> Scores:
     held = sparse_form(scores)
     return _Part(scores, rows, columns) if held is None else MatrixScores(held[rows][:, columns])
+
+
+def _at_least(matrix: sparse.csr_array, floor: float) -> sparse.csr_array:
+    return matrix * (matrix >= floor)
 
 
 def _as_weights(scores: Floats) -> Floats:

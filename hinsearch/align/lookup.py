@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hinsearch.align.task import Task, joins, starting_at
 from hinsearch.engine.arrays import Integers
-from hinsearch.engine.cache import digest
-from hinsearch.engine.matrix import Matrix
+from hinsearch.engine.cache import Arrays, digest
 from hinsearch.engine.network import Network
-from hinsearch.engine.sparse import CSR
 from hinsearch.errors import QueryError
 from hinsearch.model.schema import choose
+from hinsearch.nodes.directory import directory_of
 from hinsearch.nodes.resolve import NodeName, Place, node_at, resolve
 from hinsearch.results import Node, Table, as_json
-from hinsearch.store.alignments import Alignment, evidence_for, stored_alignments
+from hinsearch.store.alignments import Alignment, Answer, evidence_for, stored_alignments
 from hinsearch.store.reading import loaded_version
 from hinsearch.support.arguments import whole_number
 from hinsearch.support.progress import working
@@ -32,10 +33,18 @@ class Neighbour(NamedTuple):
     there: Node
 
 
+class RelationPair(NamedTuple):
+    """Relations that correspond: `here` links the query to a known pair, and `there` links the candidate to it."""
+
+    here: str
+    there: str
+
+
 class Evidence(NamedTuple):
     # What spoke for the match, strongest first.
     kinds: Sequence[str]
     neighbours: Sequence[Neighbour]
+    relations: Sequence[RelationPair] = ()
 
     def __str__(self) -> str:
         parts = []
@@ -46,6 +55,8 @@ class Evidence(NamedTuple):
             if (more := len(self.neighbours) - NEIGHBOURS_NAMED) > 0:
                 names += f" and {more} more"
             parts.append(f"both are linked to {names}")
+        if self.relations:
+            parts.append(f"through {', '.join(map(' ≈ '.join, self.relations[:NEIGHBOURS_NAMED]))}")
         return "; ".join(parts)
 
 
@@ -86,6 +97,21 @@ class Counterparts(Table[Counterpart]):
         return LookupDocument(self.query, self.relation, self.method, self.calibrated, self.rows, self.notes)
 
 
+class _LabelledEdges(NamedTuple):
+    """One side's edges in compressed rows, each with the number of its link among the `names`."""
+
+    indptr: Integers
+    columns: Integers
+    links: Integers
+    names: NDArray[np.str_]
+
+    def neighbours(self, node: int) -> Integers:
+        return self.columns[self.indptr[node] : self.indptr[node + 1]]
+
+    def relations(self, node: int, neighbour: int) -> list[str]:
+        return self.names[self.links[self.indptr[node] + np.flatnonzero(self.neighbours(node) == neighbour)]].tolist()
+
+
 class Matches:
     """An alignment as seen from the type `here`. The anchors are those that the store has now."""
 
@@ -106,7 +132,13 @@ class Matches:
             return loaded_version(connection, self.alignment.relation) != self.alignment.inputs
 
     def known(self, node: int) -> list[int]:
-        return self._anchors.row(node).nodes.tolist() if self._anchors else []
+        """The node's anchors, and the pairs that were answered with yes, less those that were answered with no."""
+        known = self._anchors.row(node).nodes.tolist() if self._anchors else []
+        for here, there, same in self._answers:
+            if here == directory_of(self.network, self.here).label(node)[0]:
+                others = directory_of(self.network, self.there).with_id(there)
+                known = [each for each in known if each not in others] + others * same
+        return known
 
     def guessed(self, node: int, k: int, one_to_one: bool) -> list[tuple[int, float]]:
         """The best candidates with their weights, in the order of the file that align writes."""
@@ -116,36 +148,64 @@ class Matches:
         best = np.argsort(-row.values, kind="stable")[:k]
         return list(zip(row.nodes[best].tolist(), row.values[best].tolist(), strict=True))
 
-    def kinds(self, node: int, other: int) -> list[str]:
+    def evidence(self, node: int, other: int) -> Evidence:
         keys = int(self.network.keys(self.here)[node]), int(self.network.keys(self.there)[other])
-        return evidence_for(self.network.snapshot, self.alignment.relation, *(keys if self._forward else keys[::-1]))
+        ends = sorted(keys) if self._task.within else keys if self._forward else keys[::-1]
+        shared = self._shared_neighbours(node, other)
+        neighbours = [
+            Neighbour(node_at(self.network, Place(self.here, a)), node_at(self.network, Place(self.there, b)))
+            for a, b in shared
+        ]
+        relations = [pair for a, b in shared for pair in self._relations((node, a), (other, b))]
+        kinds = evidence_for(self.network.snapshot, self.alignment.relation, *ends)
+        return Evidence(kinds, neighbours, list(dict.fromkeys(relations)))
 
-    def shared_neighbours(self, node: int, other: int) -> list[tuple[int, int]]:
+    def _shared_neighbours(self, node: int, other: int) -> list[tuple[int, int]]:
         """The known pairs that are linked to both nodes. Those with the fewest links say most, and come first."""
-        if not self._anchors:
+        if not self._anchors and not self._task.within:
             return []
-        here, there = self._neighbours
-        near: Integers = here.row(node).nodes
-        near = near[np.argsort(here.indptr[near + 1] - here.indptr[near], kind="stable")]
-        anchored = near[(self._anchors.indptr[near + 1] > self._anchors.indptr[near]) & (near != node)]
-        partners = self._anchors.indices[self._anchors.indptr[anchored]]
-        shared = np.isin(partners, there.row(other).nodes)
-        return list(zip(anchored[shared].tolist(), partners[shared].tolist(), strict=True))
+        here, there = self._edges
+        near = sorted(set(here.neighbours(node).tolist()), key=lambda each: (len(here.neighbours(each)), each))
+        theirs = set(there.neighbours(other).tolist())
+        if self._task.within:
+            return [(each, each) for each in near if each in theirs]
+        assert self._anchors
+        return [
+            (each, partner) for each in near for partner in self._anchors.row(each).nodes.tolist() if partner in theirs
+        ]
+
+    def _relations(self, edge: tuple[int, int], other: tuple[int, int]) -> list[RelationPair]:
+        """The corresponding relations among those of an edge here and those of an edge there."""
+        pairs = product(self._edges[0].relations(*edge), self._edges[1].relations(*other))
+        return [RelationPair(*pair) for pair in pairs if (pair if self._forward else pair[::-1]) in self._corresponding]
 
     @cached_property
-    def _neighbours(self) -> tuple[CSR, CSR]:
-        return self._links(self.here, self.there), self._links(self.there, self.here)
+    def _corresponding(self) -> set[tuple[str, str]]:
+        return {(left, right) for left, right, *_ in self.alignment.correspondences}
 
-    def _links(self, kind: str, other: str) -> CSR:
+    @cached_property
+    def _answers(self) -> list[Answer]:
+        given = [Answer(*each) for each in self.alignment.answers]
+        turned = [Answer(target, source, same) for source, target, same in given]
+        return given + turned if self._task.within else given if self._forward else turned
+
+    @cached_property
+    def _edges(self) -> tuple[_LabelledEdges, _LabelledEdges]:
+        return self._read_edges(self.here, self.there), self._read_edges(self.there, self.here)
+
+    def _read_edges(self, kind: str, other: str) -> _LabelledEdges:
         @working("Finding neighbours")
-        def build() -> Any:
+        def build() -> Arrays:
             from hinsearch.align.problem import Side
             from hinsearch.align.sides import Surroundings
 
-            links = Surroundings(self.network, kind, self._task.evidence, other).links()
-            return Side(self.network.size(kind), links).adjacency()
+            links = Surroundings(self.network, kind, self._task.evidence, None if self._task.within else other).links()
+            edges = Side(self.network.size(kind), links).edges
+            indptr = np.searchsorted(edges.rows, np.arange(self.network.size(kind) + 1))
+            names = np.array([link.name for link in links], str)
+            return {"indptr": indptr, "columns": edges.columns, "links": edges.labels // 2, "names": names}
 
-        return Matrix(self.network.cache, digest("aligned neighbours", kind, self._task.inputs), build).rows
+        return _LabelledEdges(**self.network.cache.arrays(digest("aligned edges", kind, self._task.inputs), build))
 
 
 def lookup(
@@ -157,11 +217,14 @@ def lookup(
     matches = Matches(network, alignment, place.type)
     query = node_at(network, place)
     known = matches.known(place.position)
-    found = [(other, 1.0) for other in known] or matches.guessed(place.position, k, one_to_one)
+    found = [(other, 1.0) for other in known]
+    # In one table, a node with a known duplicate may have more.
+    if not known or matches.here == matches.there:
+        found += [each for each in matches.guessed(place.position, k, one_to_one) if each[0] not in known]
     rows = []
     for rank, (other, weight) in enumerate(found[:k], 1):
         counterpart = node_at(network, Place(matches.there, other))
-        rows.append(Counterpart(rank, *counterpart, weight, bool(known), _evidence(matches, place.position, other)))
+        rows.append(Counterpart(rank, *counterpart, weight, other in known, matches.evidence(place.position, other)))
     return Counterparts(query, alignment, rows, [] if known else _notes(matches, query, rows, one_to_one))
 
 
@@ -170,11 +233,16 @@ def outdated(network: Network) -> list[str]:
     return [made.relation for made in stored_alignments(network.snapshot) if Matches(network, made, made.source).stale]
 
 
-def _locate(network: Network, node: NodeName, to: str | None, relation: str | None) -> tuple[Alignment, Place]:
+def alignments_named(network: Network, relation: str | None) -> list[Alignment]:
+    """The stored alignment of that name or, without a name, all of them with the newest first."""
     stored = {made.relation: made for made in reversed(stored_alignments(network.snapshot))}
     if not stored:
         raise QueryError("This store holds no alignment. Make one with `hinsearch align STORE --anchors RELATION`.")
-    chosen = [stored[choose("alignment", relation, stored)]] if relation else list(stored.values())
+    return [stored[choose("alignment", relation, stored)]] if relation else list(stored.values())
+
+
+def _locate(network: Network, node: NodeName, to: str | None, relation: str | None) -> tuple[Alignment, Place]:
+    chosen = alignments_named(network, relation)
     both_ways = [(made, *ends) for made in chosen for ends in ((made.source, made.target), (made.target, made.source))]
     directions = [(made, here) for made, here, there in both_ways if to in (None, there)]
     # Both networks often have a node of the same name. It is then taken from the first.
@@ -184,14 +252,6 @@ def _locate(network: Network, node: NodeName, to: str | None, relation: str | No
             return made, place
     pairs = "; ".join(f"{made.relation} aligns {made.source} with {made.target}" for made in chosen)
     raise QueryError(f"No alignment leads from {node_at(network, place)}{f' to {to}' if to else ''}: {pairs}.")
-
-
-def _evidence(matches: Matches, position: int, other: int) -> Evidence:
-    neighbours = [
-        Neighbour(node_at(matches.network, Place(matches.here, a)), node_at(matches.network, Place(matches.there, b)))
-        for a, b in matches.shared_neighbours(position, other)
-    ]
-    return Evidence(matches.kinds(position, other), neighbours)
 
 
 def _notes(matches: Matches, query: Node, rows: Sequence[Counterpart], one_to_one: bool) -> list[str]:

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from hinsearch.align.scores import Nodes
+from hinsearch.align.scores import Floats, Nodes
 from hinsearch.errors import QueryError
 
 # With fewer, what an aligner learns is rough.
@@ -23,6 +25,25 @@ class Link:
     directed: bool
 
 
+class Edges(NamedTuple):
+    """The edges of all links, from both ends and without loops, sorted by row and then by column."""
+
+    rows: Nodes
+    columns: Nodes
+    # Twice the link's number, plus 1 where a directed edge is seen from its target.
+    labels: Nodes
+    weights: Floats
+
+
+class Visits(NamedTuple):
+    """Where and when the nodes have been."""
+
+    # Nodes by points.
+    counts: sparse.csr_array
+    # A row for each point: latitude, longitude and seconds since 1970, with NaN for what is not known.
+    points: Floats
+
+
 @dataclass(frozen=True)
 class Side:
     """One network. Its nodes are numbered from 0, in an order that means nothing."""
@@ -33,16 +54,46 @@ class Side:
     shared: Mapping[str, sparse.csr_array] = field(default_factory=dict)
     # "name" and the profile attributes that both sides have, one text for each node. "" is a missing value.
     profile: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Dense vectors, a row for each node and zeros where it has none. Both sides have the same keys.
+    vectors: Mapping[str, Floats] = field(default_factory=dict)
+    visits: Visits | None = None
 
     def adjacency(self, directed: bool = False) -> sparse.csr_array:
         """All links as one matrix of ones, for methods that know a single kind of edge."""
-        total = sum((link.matrix for link in self.links), sparse.csr_array((self.size, self.size)))
+        rows, columns, _, weights = self._stored_edges()
+        total = sparse.csr_array((weights, (rows, columns)), shape=(self.size, self.size))
         return sparse.csr_array((total if directed else total + total.T) > 0, dtype=np.float64)
+
+    @cached_property
+    def edges(self) -> Edges:
+        forward = self._stored_edges()
+        directed = np.array([link.directed for link in self.links], bool)[forward.labels // 2]
+        backward = Edges(forward.columns, forward.rows, forward.labels + directed, forward.weights)
+        both = Edges._make(np.concatenate(parts) for parts in zip(forward, backward, strict=True))
+        keys = both.rows.astype(np.int64) * self.size + both.columns
+        order = np.lexsort((both.labels, keys))
+        # An undirected link mostly holds its edges from both ends already.
+        new = (np.diff(keys[order], prepend=-1) != 0) | (np.diff(both.labels[order], prepend=-1) != 0)
+        kept = order[new & (both.rows != both.columns)[order] & (both.weights > 0)[order]]
+        return Edges(*(part[kept] for part in both))
+
+    def _stored_edges(self) -> Edges:
+        parts = [link.matrix.tocoo() for link in self.links] or [sparse.coo_array((1, 1))]
+        return Edges(
+            np.concatenate([part.row for part in parts], dtype=np.int32),
+            np.concatenate([part.col for part in parts], dtype=np.int32),
+            np.repeat(2 * np.arange(len(parts), dtype=np.int32), [part.nnz for part in parts]),
+            np.concatenate([part.data for part in parts], dtype=np.float32),
+        )
 
     def attributes(self) -> sparse.csr_array:
         """All shared types as one matrix of nodes by features. It has no columns where nothing is shared."""
         blocks = [self.shared[name] for name in sorted(self.shared)]
         return sparse.hstack([sparse.csr_array((self.size, 0)), *blocks], format="csr")
+
+
+def no_pairs() -> Nodes:
+    return np.zeros((0, 2), np.int64)
 
 
 @dataclass(frozen=True)
@@ -53,14 +104,35 @@ class Problem:
     anchors: Nodes
     # The bytes that an aligner may hold, for `hinsearch.support.memory.require`. None is the default budget.
     budget: int | None = None
+    # Further known pairs, each of which shares a node with one of the anchors.
+    extra_anchors: Nodes = field(default_factory=no_pairs)
+    # Pairs that are known not to be the same.
+    rejected: Nodes = field(default_factory=no_pairs)
+    # How many of the anchors are answers to a review. Those are the hard cases, and no fair sample of the true pairs.
+    reviewed: int = 0
+    # Whether both sides are one table, whose duplicates are sought. Each pair then stands in both orders.
+    within: bool = False
+
+    @property
+    def known(self) -> Nodes:
+        """All pairs that are known to be the same."""
+        return np.vstack([np.reshape(self.anchors, (-1, 2)), self.extra_anchors]).astype(np.int64)
+
+    def knowing(self, pairs: Nodes) -> "Problem":
+        """The problem with other known pairs, of which a node may be in several."""
+        single = np.ones(len(pairs), bool)
+        for nodes in pairs.T:
+            kept = np.flatnonzero(single)
+            single[np.delete(kept, np.unique(nodes[kept], return_index=True)[1])] = False
+        return replace(self, anchors=pairs[single], extra_anchors=pairs[~single])
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.left.size, self.right.size
 
     def open_nodes(self) -> tuple[Nodes, Nodes]:
-        """The nodes of each side that have no known counterpart."""
-        left, right = self.anchors.T
+        """The nodes of each side that have no known counterpart. In one table, any node may have more duplicates."""
+        left, right = (no_pairs() if self.within else self.known).T
         return np.setdiff1d(np.arange(self.left.size), left), np.setdiff1d(np.arange(self.right.size), right)
 
 

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from hinsearch.errors import StoreError
 from hinsearch.model.schema import Relation
@@ -20,6 +20,24 @@ ALIGNMENTS = "hin_alignments"
 EVIDENCE = "evidence"
 
 
+class Answer(NamedTuple):
+    """A person's verdict on whether two nodes, given by their ids, are the same."""
+
+    source: str
+    target: str
+    answer: bool
+
+
+class Correspondence(NamedTuple):
+    """A relation of each network that joins the same nodes, as so many `edges` between matched nodes show."""
+
+    left: str
+    right: str
+    # Whether the two point in opposite directions, as `parent` and `child` do.
+    reversed: bool
+    edges: int
+
+
 @dataclass(frozen=True)
 class Alignment:
     relation: str
@@ -32,6 +50,9 @@ class Alignment:
     notes: Sequence[str]
     # Differs once anything that the aligner read has changed.
     inputs: str
+    # Read from a store, each of these is a plain list.
+    answers: Sequence[Answer] = ()
+    correspondences: Sequence[Correspondence] = ()
 
 
 def stored_alignments(snapshot: Snapshot) -> list[Alignment]:

@@ -179,7 +179,7 @@ def test_a_scoring_function_is_one_more_piece_of_evidence():
     ("problem", "options", "message"),
     [
         (population(100, known=0.02)[0], {}, "Too few anchors"),
-        (named(["", ""], ["", ""]), {}, "Too few anchors"),
+        (named(["", ""], ["", ""]), {}, "nothing to match nodes by"),
         (population(100, [])[0], {}, "nothing to match nodes by"),
         (named([], ["Kim"]), {}, "no nodes"),
         (population(100)[0], {"rounds": 0}, "at least 1"),

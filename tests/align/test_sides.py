@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from hinsearch import QueryError
 from hinsearch.align.sides import problem_of, side_of
 from hinsearch.align.task import given_relations, task_for
 
@@ -79,8 +78,3 @@ def test_a_network_to_copy_has_links_and_attributes(build, kind, links, shared):
     network = build({**LIBRARIES, "by book writer": "k-x l-x"}, NODES)._network()
     side = side_of(network, kind, given_relations(network))
     assert ([link.name for link in side.links], list(side.shared)) == (links, shared)
-
-
-def test_conflicting_anchors_are_named(build):
-    with pytest.raises(QueryError, match="conflict: b:x has both a:1 and a:2"):
-        build({"knows a a": "1-2", "same_as a b": "1-x 2-x"}).align("same_as")

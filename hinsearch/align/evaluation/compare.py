@@ -1,7 +1,6 @@
 """`evaluate alignment`: aligners side by side, on pairs that they were not shown or on noisy copies of a network."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -150,13 +149,13 @@ def _compare(
     from hinsearch.align.sides import problem_of
 
     whole = problem_of(task)
-    whole = whole if train is None else replace(whole, anchors=trials.pairs_from(task, train))
+    whole = whole if train is None else whole.knowing(trials.pairs_from(task, train))
     truth = trials.held_out(whole, hide, seed) if test is None else trials.pairs_from(task, test)
     if not len(truth):
         raise QueryError("`test=` holds no pairs to test on.")
     problem = trials.without_anchors_of(whole, truth)
-    notes = [f"{len(problem.anchors):,} anchors were known, and {len(truth):,} pairs were tested in both directions."]
-    if test is not None and (overlap := len(whole.anchors) - len(problem.anchors)):
+    notes = [f"{len(problem.known):,} anchors were known, and {len(truth):,} pairs were tested in both directions."]
+    if test is not None and (overlap := len(whole.known) - len(problem.known)):
         notes.append(f"{overlap:,} anchors touch a test pair, so they were hidden.")
     rows = []
     for method in track(methods, "Methods"):

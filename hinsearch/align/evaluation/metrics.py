@@ -16,17 +16,17 @@ def ranking_metrics(scores: Scores, truth: Nodes, ks: Sequence[int] = (1, 10, 30
     With r the rank of the counterpart among all n nodes of the other side, these are means over both directions:
 
         hits@k          r ≤ k
-        mrr             1 / r, which is also MAP, as each node has one counterpart
+        mrr             1 / r, which is also MAP where each node has one counterpart
         auc             (n − r) / (n − 1)
         hit_precision   (n − r + 1) / n
 
-    `accuracy` is the share of pairs that come first in both directions.
+    `accuracy` is the share of pairs that come first in both directions. A node's other true counterparts are no rivals.
 
     Shu et al., "User identity linkage across online social networks: a review", SIGKDD Explorations 2017.
     """
     if not len(truth):
         raise QueryError("There are no true pairs to evaluate against.")
-    rank = np.array([ranks(scores, truth), ranks(scores.transposed(), truth[:, ::-1])])
+    rank = np.array([_filtered_ranks(scores, truth), _filtered_ranks(scores.transposed(), truth[:, ::-1])])
     size = np.array(scores.shape)[::-1, np.newaxis]
     per_pair = {
         **{f"hits@{k}": rank <= k for k in ks},
@@ -64,6 +64,14 @@ def assignment_metrics(assigned: Nodes, truth: Nodes) -> dict[str, float]:
 def touching(pairs: Nodes, others: Nodes) -> Mask:
     """Which pairs share a node with one of the `others`."""
     return np.isin(pairs[:, 0], others[:, 0]) | np.isin(pairs[:, 1], others[:, 1])
+
+
+def _filtered_ranks(scores: Scores, truth: Nodes) -> Nodes:
+    """The ranks, less the true counterparts of the same node that rank ahead or tie."""
+    rank = ranks(scores, truth)
+    keys = truth[:, 0].astype(np.int64) * (scores.shape[1] + 1) + rank
+    ordered = np.sort(keys)
+    return rank + 1 - (np.searchsorted(ordered, keys, "right") - np.searchsorted(ordered, keys - rank))
 
 
 def _stored_below(matrix: sparse.csr_array, columns: Nodes) -> Nodes:

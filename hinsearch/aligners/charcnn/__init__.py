@@ -8,7 +8,7 @@ from scipy import sparse
 
 from hinsearch.align.problem import Problem, require_at_least
 from hinsearch.align.scores import Floats, MatrixScores, Nodes, PairScorer, Scores
-from hinsearch.aligners.common.products import ngram_cosine
+from hinsearch.aligners.common.products import ngram_cosine, words
 from hinsearch.errors import QueryError
 
 STEPS = 500
@@ -54,7 +54,7 @@ def align(
         model = PairModel.train(known, seed=seed, alphabet=alphabet, steps=steps, vary=vary)
         if weights:
             model.save(weights)
-    ngrams = ngram_cosine(left, right)
+    ngrams = ngram_cosine(map(words, left), map(words, right))
     proposed = (ngrams.propose(candidates) + ngrams.propose_equal(candidates)).nonzero()
     scores = model.score(left, right, np.column_stack(proposed))
     return MatrixScores(sparse.csr_array((scores, proposed), shape=problem.shape))

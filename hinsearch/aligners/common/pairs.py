@@ -1,7 +1,8 @@
 """A list of candidate pairs, and the sums and maxima over each node's pairs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,12 @@ class Pairs:
     rows: Nodes
     columns: Nodes
     shape: tuple[int, int]
+
+    @classmethod
+    def of(cls, pairs: Nodes, shape: tuple[int, int]) -> "Pairs":
+        """From one (left, right) in each row."""
+        rows, columns = np.asarray(pairs, np.int32).reshape(-1, 2).T.copy()
+        return cls(rows, columns, shape)
 
     @classmethod
     def union(cls, matrices: Iterable[sparse.csr_array], shape: tuple[int, int]) -> "Pairs":
@@ -39,7 +46,11 @@ class Pairs:
 
     def read(self, matrix: sparse.csr_array) -> Floats:
         """The entries of `matrix` at these pairs."""
-        return matrix[self.rows, self.columns] if len(self) else np.zeros(0)
+        return matrix[self.rows, self.columns] if len(self) else np.zeros(0, matrix.dtype)
+
+    def ends(self, values: Sequence[NDArray[Any]]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Given values for the left nodes and for the right nodes, those of each pair's two nodes."""
+        return values[0].take(self.rows, axis=0), values[1].take(self.columns, axis=0)
 
     def sums(self, values: Floats) -> tuple[Floats, Floats]:
         """The sum of `values` for each left node, and for each right node."""
@@ -59,12 +70,16 @@ class Pairs:
         left[others.rows] = right[others.columns] = 1
         return left[self.rows] + right[self.columns]
 
+    def asked(self, nodes: tuple[Mask, Mask]) -> "Pairs":
+        """The pairs with at least one of the left or right `nodes`."""
+        return self[nodes[0][self.rows] | nodes[1][self.columns]]
+
     def outside(self, others: "Pairs") -> "Pairs":
         """The pairs that share no node with the `others`."""
         return self[self.ends_in(others) == 0]
 
-    def among(self, matches: "Pairs") -> Mask:
-        """Which pairs are in a one-to-one list of `matches`."""
-        partner = np.full(self.shape[0], -1, np.int32)
-        partner[matches.rows] = matches.columns
-        return partner[self.rows] == self.columns
+    def among(self, others: "Pairs") -> Mask:
+        """Which pairs are among the `others`."""
+        found = self.ends_in(others) == 2
+        found[found] = self[found].read(others.matrix()) > 0
+        return found

@@ -1,36 +1,38 @@
-"""The default aligner: metapaths that cross the anchors, names and shared types, weighed by one learned ranker."""
+"""The default aligner: metapaths that cross the anchors, names and shared types, weighed by one learned ranker.
 
-from collections.abc import Mapping, Sequence
+`links` and `attributes` hold the signals. With enough anchors, `learning` weighs them; without, `mixture` does.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
-from hinsearch.align.problem import ENOUGH_ANCHORS, Problem, Side, require_at_least
+from hinsearch.align.problem import ENOUGH_ANCHORS, Problem, Side, marks, require_at_least
 from hinsearch.align.scores import ExplainedScores, Floats, Nodes, PairScorer
 from hinsearch.aligners.common.pairs import Pairs
-from hinsearch.aligners.metapath.confidence import scores_of, sharpened
-from hinsearch.aligners.metapath.learning import Learned, Sources, learn
-from hinsearch.aligners.metapath.ranker import Ranker
-from hinsearch.aligners.metapath.signals import Comparison, Signal
+from hinsearch.aligners.metapath.attributes import SharedType, of_neighbours, own_signals
+from hinsearch.aligners.metapath.learning import Chains
+from hinsearch.aligners.metapath.links import Topology, link_signals
+from hinsearch.aligners.metapath.mixture import Mixture
+from hinsearch.aligners.metapath.signals import Scored, Signal
 from hinsearch.errors import QueryError
 from hinsearch.support.progress import working
+from hinsearch.support.threads import in_threads
 
 ROUNDS, CANDIDATES = 9, 30
 # Without links nothing spreads, and a second round only lets every chain use the pooled ranker.
 ROUNDS_WITHOUT_LINKS = 2
 MIN_ANCHORS = 4
-# The part of the confidence that comes from the chains, against the last scoring.
-CHAINS_PART = 1 / 3
-# With links the chains err in different places, so their mean is surer than the single chains that were calibrated.
-# This power makes up for it. It was chosen on generated networks.
-SHARPNESS = 1.2
 MIN_RECOVERED = 0.05
-RIVALS = 15
-MIN_SIMILARITY = 0.5
-# A seed is this many times as similar as any other pair of either of its nodes.
-LEAD = 1.2
-PASSES_WITH_LINKS = 2
+# Without anchors, links join in for some rounds if the nodes' own signals match this share of the nodes. If they match
+# fewer, the pairs of this confidence stand in for anchors.
+ROUNDS_WITHOUT_ANCHORS = 2
+MIN_MATCHED = 0.15
+MIN_SEED_CONFIDENCE = 0.8
 
 
 def align(
@@ -38,14 +40,14 @@ def align(
 ) -> ExplainedScores:
     """Match nodes by their matched neighbours, names, profiles and shared types, weighed by one learned ranker.
 
-    The weights are learned by hiding anchors and finding them again. A score is the probability that the two nodes are
-    one entity. Matches spread one link further in each of the `rounds`. Each kind of evidence proposes about
-    `candidates` counterparts for each node. With `charcnn`, a character CNN judges the names too, which needs the
-    `neural` extra.
+    The weights are learned by hiding anchors and finding them again or, without anchors, from the candidates alone. A
+    score is the probability that the two nodes are one entity. Matches spread one link further in each of at most so
+    many `rounds`. Each kind of evidence proposes about `candidates` counterparts for each node. With `charcnn`, a
+    character CNN judges the names too, which needs the `neural` extra.
     """
     scorers = {}
     if charcnn:
-        from hinsearch.aligners.charcnn import impartial_scorer  # Late, as it needs PyTorch.
+        from hinsearch.aligners.charcnn import impartial_scorer
 
         scorers["charcnn"] = impartial_scorer(problem, seed)
     return align_with(problem, scorers, seed=seed, rounds=rounds, candidates=candidates)
@@ -63,115 +65,71 @@ def align_with(
     require_at_least(1, rounds=rounds, candidates=candidates)
     if 0 in problem.shape:
         raise QueryError("One of the two networks has no nodes, so there is nothing to align.")
-    left, right = np.asarray(problem.anchors, np.int32).reshape(-1, 2).T.copy()
-    known = Pairs(left, right, problem.shape)
-    random = np.random.default_rng(seed)
     with working("Gathering evidence"):
-        sources = Sources(problem, scorers, random)
-        anchors = _starting_pairs(sources, known)
-    learned = learn(sources, anchors, rounds if sources.networks else ROUNDS_WITHOUT_LINKS, random)
-    with working("Scoring candidates"):
-        confidence, evidence = _score(sources, learned, known, candidates)
-    if learned.recovered < MIN_RECOVERED and sources.networks:
-        confidence = confidence.maximum(prominent_pairs(problem, anchors, candidates))
-    return ExplainedScores(confidence, evidence, _notes(len(known), len(anchors), learned.recovered))
-
-
-def _starting_pairs(sources: Sources, known: Pairs) -> Pairs:
-    """The known anchors, and where they are few, the matches that the evidence makes certain."""
-    if not sources.own and not sources.networks:
+        sides = problem.left, problem.right
+        networks = in_threads(Topology, sides) if all(len(side.edges.rows) for side in sides) else []
+        own = own_signals(problem)
+    if not own and not networks:
         raise QueryError("There is nothing to match nodes by. Both networks need links, names or a shared type.")
-    if len(known) >= ENOUGH_ANCHORS:
-        return known
-    anchors = with_seeds(sources, known)
+    own += [Scored(kind, scorer) for kind, scorer in scorers.items()]
+    # The work is spread over the cores in blocks. Threads of BLAS within each block would only wait for each other.
+    with threadpool_limits(1):
+        scores = _scores(problem, own, networks, rounds, candidates, np.random.default_rng(seed))
+    return replace(scores, matrix=scores.matrix.maximum(marks(problem.known, problem.shape).astype(np.float32)))
+
+
+def _scores(
+    problem: Problem,
+    own: list[Signal],
+    networks: list[Topology],
+    rounds: int,
+    candidates: int,
+    random: np.random.Generator,
+) -> ExplainedScores:
+    anchors = Pairs.of(problem.anchors, problem.shape)
+    notes = []
+    if own and (problem.within or len(anchors) - problem.reviewed < ENOUGH_ANCHORS):
+        few = f"Only {len(anchors):,} pairs" if len(anchors) else "No anchors"
+        notes.append(f"{few} were known, so the confidence is estimated from how alike the candidates are.")
+        mixture = Mixture(problem, own, random)
+        if not networks or mixture.matching.sum() >= MIN_MATCHED * min(problem.shape):
+            for _ in range(min(rounds, ROUNDS_WITHOUT_ANCHORS) if networks else 0):
+                signals = [*own, *link_signals(networks, mixture.matching, random)]
+                mixture = Mixture(problem, signals, random, mixture.matching)
+            return replace(mixture.scores(candidates), notes=notes)
+        sure = Pairs.union([mixture.matching >= MIN_SEED_CONFIDENCE], problem.shape).outside(
+            Pairs.of(problem.known, problem.shape)
+        )
+        anchors = Pairs.union([anchors.matrix(), sure.matrix()], problem.shape)
     if len(anchors) < MIN_ANCHORS:
         raise QueryError(
-            f"Too few anchors to learn from: {len(known)} known, and {len(anchors) - len(known)} made certain by names "
-            f"or shared types. Give at least {MIN_ANCHORS}; {ENOUGH_ANCHORS} or more work much better."
+            f"Too few anchors to learn from: {len(problem.anchors)} known, and "
+            f"{len(anchors) - len(problem.anchors)} made certain by names or shared types. "
+            f"Give at least {MIN_ANCHORS}; {ENOUGH_ANCHORS} or more work much better."
         )
-    return anchors
-
-
-def _score(
-    sources: Sources, learned: Learned, known: Pairs, candidates: int
-) -> tuple[sparse.csr_array, dict[str, sparse.csr_array]]:
-    guesses = Pairs.union([learned.matching], known.shape).outside(known)
-    comparison = sources.compare(known.matrix() + guesses.matrix(guesses.read(learned.matching)), known, candidates)
-    pairs = comparison.pairs
-    log_odds, contributions = _explain(comparison, learned.ranker)
-    del comparison
-    last = learned.calibration.chances(scores_of(pairs, log_odds))
-    mean = (1 - CHAINS_PART) * last + CHAINS_PART * pairs.read(learned.chances)
-    confidence = pairs.matrix(sharpened(pairs, mean, SHARPNESS if sources.networks else 1))
-    # The pairs are in row order, so the matrices of evidence can share the positions of their entries.
-    layout = confidence.indices, confidence.indptr
-    evidence = {kind: sparse.csr_array((added, *layout), shape=pairs.shape) for kind, added in contributions.items()}
-    return confidence + known.matrix(), evidence
-
-
-def _explain(comparison: Comparison, ranker: Ranker) -> tuple[Floats, dict[str, Floats]]:
-    """Each pair's log-odds, and what each kind of evidence adds to them."""
-    log_odds = np.zeros(len(comparison.pairs), np.float32)
-    contributions: dict[str, Floats] = {piece.kind: np.zeros_like(log_odds) for piece in comparison.evidence}
-    for block in comparison.blocks():
-        features = comparison.features(block)
-        log_odds[block] = ranker.log_odds(features)
-        for piece, table, added in zip(comparison.evidence, features, ranker.terms(features), strict=True):
-            # Missing evidence is no reason for a match.
-            contributions[piece.kind][block] += np.where(table[0], added, 0)
-    return log_odds, contributions
-
-
-def _notes(known: int, used: int, recovered: float) -> list[str]:
-    notes = []
-    if used > known:
-        few = f"Only {known} anchors" if known else "No anchors"
+    shared = [signal for signal in own if isinstance(signal, SharedType) and signal.kind in problem.left.shared]
+    signals = [*own, *(of_neighbours(signal, *networks) for signal in shared if networks)]
+    chains = Chains(problem, anchors, signals, networks, rounds if networks else ROUNDS_WITHOUT_LINKS, random)
+    scores = chains.scores(candidates)
+    if len(anchors) < ENOUGH_ANCHORS:
+        notes.append(f"With only {len(anchors)} pairs to learn from, the confidence is rough.")
+    if chains.recovered < MIN_RECOVERED:
         notes.append(
-            f"{few} were known, so the search started from "
-            f"{used - known:,} matches that the evidence alone made certain. The confidence takes those for true, so "
-            "it is rough: too high for namesakes, and too low for true pairs that look less alike."
+            f"The anchors taught next to nothing: when they were hidden, {chains.recovered:.0%} of them were found "
+            "again. Treat every match as a guess. Names, shared types, or anchors that are linked to each other would "
+            "help."
         )
-    if used < ENOUGH_ANCHORS:
-        notes.append(f"With only {used} pairs to learn from, the confidence is rough.")
-    if recovered < MIN_RECOVERED:
-        notes.append(
-            f"The anchors taught next to nothing: when they were hidden, {recovered:.0%} of them were found again. "
-            "Treat every match as a guess. Names, shared types, or anchors that are linked to each other would help."
-        )
-    return notes
+        if networks:
+            scores = replace(scores, matrix=scores.matrix.maximum(_prominent_pairs(problem, candidates)))
+    return replace(scores, notes=notes)
 
 
-def with_seeds(sources: Sources, known: Pairs) -> Pairs:
-    """The known anchors, and the pairs that names and shared types make certain.
-
-    Links then get a say. Otherwise all seeds would have near-equal names, and teach that nothing else counts.
-    """
-    anchors = _with_certain(sources.own, known)
-    for _ in range(PASSES_WITH_LINKS if sources.networks and len(anchors) > len(known) else 0):
-        anchors = _with_certain(sources.evidence(anchors.matrix()), known)
-    return anchors
-
-
-def _with_certain(evidence: Sequence[Signal], known: Pairs) -> Pairs:
-    """Add the pairs that are alike in some respect, and far ahead of all rivals in the sum of their similarities."""
-    pairs = Pairs.union((marks for piece in evidence for marks in piece.propose(RIVALS)), known.shape)
-    total, strongest = np.zeros((2, len(pairs)))
-    for piece in evidence:
-        similarity = np.nan_to_num(piece.similarity(pairs))
-        total = total + similarity
-        strongest = np.maximum(strongest, similarity)
-    certain = (strongest >= MIN_SIMILARITY) & (pairs.ends_in(known) == 0)
-    for nodes, best in zip((pairs.rows, pairs.columns), pairs.maxima(total), strict=True):
-        close = LEAD * total > best[nodes]
-        certain &= close & (np.bincount(nodes, close)[nodes] == 1)
-    return Pairs.union([known.matrix(), pairs[certain].matrix()], known.shape)
-
-
-def prominent_pairs(problem: Problem, known: Pairs, k: int) -> sparse.csr_array:
+def _prominent_pairs(problem: Problem, k: int) -> sparse.csr_array:
     """About `k` pairs for each node, each with the chance that it would be an anchor if those were paired at random."""
+    known = Pairs.of(problem.known, problem.shape)
     left, right = _chances(problem.left, known.rows), _chances(problem.right, known.columns)
-    marks = [_likeliest(len(left), right, k), _likeliest(len(right), left, k).T.tocsr()]
-    pairs = Pairs.union(marks, known.shape).outside(known)
+    likeliest = [_likeliest(len(left), right, k), _likeliest(len(right), left, k).T.tocsr()]
+    pairs = Pairs.union(likeliest, known.shape).outside(known)
     return pairs.matrix(left[pairs.rows] * right[pairs.columns] / max(left.sum(), right.sum(), 1))
 
 

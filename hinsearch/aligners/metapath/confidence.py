@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from hinsearch.align.scores import Floats
+from hinsearch.align.scores import Floats, Nodes
 from hinsearch.aligners.common.pairs import Pairs
 
 BINS_PER_UNIT = 4
@@ -23,14 +23,14 @@ SUREST_PART, MIN_SUREST = 0.5, 20
 KNOTS = -50, -6, -3, -1.5, 0, 1.5, 3, 6, 50
 # Slopes stay positive, so that confidence keeps the ranker's order even where the anchors teach nothing.
 USUAL_SLOPE, SLOPES = 0.5, (0.05, 3.0)
-SLOPE_PENALTY, BIAS_PENALTY = 1.0, 0.1
+SLOPE_PENALTY, BIAS_PENALTY = 0.2, 0.1
 # Smaller chances would vanish in single precision.
 MIN_LOG_ODDS = -70
 STEPS = 30
 # The odds of staying unmatched, added to every row and column.
 SLACK = 0.15
 # Pairs with a smaller share of their nodes are no witnesses for others.
-PLAUSIBLE = 0.07
+PLAUSIBLE = 0.12
 
 
 @dataclass(frozen=True)
@@ -40,21 +40,25 @@ class Tally:
     scores: Floats
     pairs: Floats
     hidden: Floats
-    # Nodes that belong to a hidden anchor, halved, so that a hidden anchor counts once.
+    # Pairs with a node of a hidden anchor, weighted so that a hidden anchor itself counts once.
     touching: Floats
+    # How many anchors were hidden, and how many nodes were open on the left and on the right.
+    sizes: Nodes
 
     @classmethod
-    def of(cls, pairs: Pairs, scores: Floats, hidden: Pairs) -> "Tally":
+    def of(cls, pairs: Pairs, scores: Floats, visible: Pairs, hidden: Pairs) -> "Tally":
         cells = np.round(scores * BINS_PER_UNIT).astype(np.int32)
         _, firsts, bins = np.unique(cells[0] * 2**16 + cells[1], return_index=True, return_inverse=True)
-        weights = None, pairs.among(hidden), pairs.ends_in(hidden) / 2
-        counts = (np.bincount(bins, weight).astype(np.float64) for weight in weights)
-        return cls(cells[:, firsts] / BINS_PER_UNIT, *counts)
+        sizes = np.maximum(len(hidden), [0, *np.subtract(pairs.shape, len(visible))])
+        touching = _side_weights(sizes[1:]) @ [np.isin(pairs.rows, hidden.rows), np.isin(pairs.columns, hidden.columns)]
+        counts = (np.bincount(bins, weights).astype(np.float64) for weights in (None, pairs.among(hidden), touching))
+        return cls(cells[:, firsts] / BINS_PER_UNIT, next(counts), next(counts), next(counts), sizes)
 
     @classmethod
     def pooled(cls, parts: list["Tally"]) -> "Tally":
-        counts = np.hstack([(part.pairs, part.hidden, part.touching) for part in parts])
-        return cls(np.hstack([part.scores for part in parts]), *counts)
+        pairs, hidden, touching = np.hstack([(part.pairs, part.hidden, part.touching) for part in parts])
+        sizes = np.sum([part.sizes for part in parts], axis=0)
+        return cls(np.hstack([part.scores for part in parts]), pairs, hidden, touching, sizes)
 
     @property
     def sureness(self) -> Floats:
@@ -62,15 +66,11 @@ class Tally:
 
 
 class Calibration:
-    """A logistic regression on the two scores. `share` is the part of the true pairs that the hidden anchors are.
+    """A logistic regression on the two scores."""
 
-    Each orphan's candidates count `caution` times as often as their number calls for.
-    """
-
-    def __init__(self, tally: Tally, orphaned: Tally, share: float, caution: float) -> None:
+    def __init__(self, tally: Tally, orphaned: Tally) -> None:
         true = np.r_[tally.hidden, orphaned.hidden]
-        weight = caution * _orphan_weight(tally, orphaned, share)
-        false = np.r_[tally.touching - tally.hidden, weight * orphaned.touching]
+        false = np.r_[tally.touching - tally.hidden, _orphan_weight(tally, orphaned) * orphaned.touching]
         self._curve = _fit(np.hstack([tally.scores, orphaned.scores]), true, false)
 
     def chances(self, scores: Floats) -> Floats:
@@ -85,20 +85,18 @@ def scores_of(pairs: Pairs, log_odds: Floats) -> Floats:
     return np.array([log_odds, logit(np.clip(soft_matching(pairs, log_odds), 1e-20, 0.999))], np.float32)
 
 
-def sharpened(pairs: Pairs, chances: Floats, power: float) -> Floats:
-    """Raise each node's chances, and that of having none of its candidates, to `power`, and rescale them to a sum of 1.
-
-    Of a pair's two nodes, the one that gives less decides. So no node's chances add up to more than 1.
-    """
-    raised = chances**power
-    left, right = (
-        total + np.maximum(1 - before, 0) ** power
-        for before, total in zip(pairs.sums(chances), pairs.sums(raised), strict=True)
-    )
-    return raised / np.maximum(left[pairs.rows], right[pairs.columns])
+def within_one(pairs: Pairs, chances: Floats) -> Floats:
+    """The chances, scaled down where those of a node add up to more than 1."""
+    return chances / np.maximum(np.maximum(*pairs.ends(pairs.sums(chances))), 1)
 
 
-def hidden_share(tally: Tally, orphaned: Tally, hidden: int, open_nodes: tuple[int, int]) -> float:
+def _side_weights(open_nodes: Nodes) -> Floats:
+    """How much each side's hidden nodes count. The smaller side has fewer orphans to guess at, so it counts more."""
+    weights = (open_nodes.min() / open_nodes) ** 4
+    return weights / weights.sum()
+
+
+def _hidden_share(tally: Tally, orphaned: Tally) -> float:
     """The share c of the true pairs that are hidden anchors.
 
     The N surest pairs come from nodes with a counterpart and from nodes without. The H hidden anchors give T of them,
@@ -108,6 +106,7 @@ def hidden_share(tally: Tally, orphaned: Tally, hidden: int, open_nodes: tuple[i
 
     Without the second term, this is Elkan and Noto, "Learning classifiers from only positive and unlabeled data", 2008.
     """
+    hidden, *open_nodes = tally.sizes
     order = np.argsort(-tally.sureness)
     wanted = max(MIN_SUREST, SUREST_PART * tally.touching[tally.scores[1] > 0].sum())
     bar = tally.sureness[order][np.cumsum(tally.touching[order]) >= wanted].max(initial=-np.inf)
@@ -118,14 +117,17 @@ def hidden_share(tally: Tally, orphaned: Tally, hidden: int, open_nodes: tuple[i
     return float(np.clip(labelled / true, hidden / min(open_nodes), 0.99))
 
 
-def _orphan_weight(tally: Tally, orphaned: Tally, share: float) -> float:
+def _orphan_weight(tally: Tally, orphaned: Tally) -> float:
     """Orphans must explain the plausible pairs that nodes with a counterpart do not.
 
-    Counting the nodes without a counterpart would give too many where those have less evidence than the anchors.
+    The count of nodes without a counterpart is only a bound, as those often have less evidence than the anchors.
     """
+    share = _hidden_share(tally, orphaned)
     plausible, plausible_orphaned = (each.scores[1] > logit(PLAUSIBLE) for each in (tally, orphaned))
     unexplained = share * tally.pairs[plausible].sum() - tally.touching[plausible].sum()
-    return max(unexplained, 0) / (orphaned.touching[plausible_orphaned].sum() + 1)
+    hidden, open_nodes = tally.sizes[0], tally.sizes[1:]
+    counted = _side_weights(open_nodes) @ (share * open_nodes / hidden - 1)
+    return max(min(unexplained / (orphaned.touching[plausible_orphaned].sum() + 1), counted), 0)
 
 
 def _stretches(scores: Floats) -> Iterator[Floats]:

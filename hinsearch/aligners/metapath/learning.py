@@ -1,125 +1,152 @@
-"""Learning: each chain hides some anchors, grows a matching from the others, and teaches the ranker what it finds."""
+"""Learning from anchors: each chain hides some, grows a matching from the others, and teaches the ranker."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
 from hinsearch.align.problem import Problem
-from hinsearch.align.scores import Floats, PairScorer
+from hinsearch.align.scores import ExplainedScores, Floats
 from hinsearch.aligners.common.pairs import Pairs
-from hinsearch.aligners.metapath.attributes import ProfileField, SharedType, of_neighbours
-from hinsearch.aligners.metapath.confidence import PLAUSIBLE, Calibration, Tally, hidden_share, scores_of
-from hinsearch.aligners.metapath.links import DirectWitnesses, FarWitnesses, Spread, Topology
+from hinsearch.aligners.metapath.confidence import PLAUSIBLE, Calibration, Tally, scores_of, within_one
+from hinsearch.aligners.metapath.links import Topology, link_signals
 from hinsearch.aligners.metapath.ranker import Examples, Ranker, examples
-from hinsearch.aligners.metapath.signals import Comparison, Scored, Signal
-from hinsearch.support.progress import track
+from hinsearch.aligners.metapath.signals import MANY_NODES, Comparison, Search, Signal, explained
+from hinsearch.engine.arrays import Mask
+from hinsearch.support.progress import track, working
 
 CHAINS = 4
-# Candidates for each node and kind of evidence. A few are enough to grow the matching. The last round takes more, so
-# that the ranker also learns to order the unlikely ones.
-FEW_CANDIDATES, MORE_CANDIDATES = 6, 20
-# With links and names together, a real orphan's wrong guess gathers witnesses over the rounds, and a simulated one's
-# does not. This makes up for it. It was chosen on generated networks.
-CAUTION_WITH_BOTH = 1.5
-
-
-class Sources:
-    def __init__(self, problem: Problem, scorers: Mapping[str, PairScorer], random: np.random.Generator) -> None:
-        self._random = random
-        left, right = problem.left, problem.right
-        types = [SharedType(name, left.shared[name], right.shared[name]) for name in sorted(left.shared)]
-        fields = [ProfileField(name, left.profile[name], right.profile[name]) for name in sorted(left.profile)]
-        # What each node says about itself.
-        self.own: list[Signal] = [*fields, *types]
-        self._fixed = [*self.own, *(Scored(kind, scorer) for kind, scorer in scorers.items())]
-        self.networks = (Topology(left), Topology(right)) if left.links and right.links else None
-        if self.networks:
-            self._fixed += [of_neighbours(own, *self.networks) for own in types]
-
-    def evidence(self, matching: sparse.csr_array) -> list[Signal]:
-        if not self.networks:
-            return self._fixed
-        left, right = self.networks
-        witnesses = DirectWitnesses(left, right, matching), FarWitnesses(left, right, matching)
-        return [*witnesses, Spread(left, right, matching, self._random), *self._fixed]
-
-    def compare(self, matching: sparse.csr_array, settled: Pairs, k: int) -> Comparison:
-        """Weigh the pairs in `matching` and about `k` more for each node and kind, leaving out the settled nodes."""
-        evidence = self.evidence(matching)
-        pairs = Pairs.union([matching, *(marks for piece in evidence for marks in piece.propose(k))], settled.shape)
-        return Comparison(pairs.outside(settled), evidence)
+# Fewer chains are run where they hide this many anchors between them.
+ENOUGH_HIDDEN = 2500
+# Candidates for each node and signal. A few are enough to grow the matching. The last round takes more, so that the
+# ranker also learns to order the unlikely ones.
+FEW_CANDIDATES, MORE_CANDIDATES = 5, 10
+# The nodes of a pair with this share need no new candidates.
+SURE = 0.97
+# The rounds end early once the matching grows by less than this share.
+MIN_GROWTH = 0.003
+MIN_WITNESS_SHARE = 0.02
+# The part of the confidence that comes from the chains, against the last scoring.
+CHAINS_PART = 1 / 3
 
 
 class Chain:
     def __init__(self, visible: Pairs, hidden: Pairs) -> None:
-        self.visible, self.hidden = visible, hidden
+        self.visible = visible
+        self.hidden = hidden
         self.matching = visible.matrix()
         self.pairs = visible[:0]
         self.scores: Floats = np.zeros((2, 0))
 
     def advance(self, comparison: Comparison, ranker: Ranker) -> None:
         self.pairs = comparison.pairs
-        self.scores = _scores(comparison, ranker)
+        self.scores = scores_of(self.pairs, comparison.map(ranker.log_odds))
         shares = expit(self.scores[1])
-        plausible = shares > PLAUSIBLE
-        self.matching = self.visible.matrix() + self.pairs[plausible].matrix(shares[plausible])
+        # Weak pairs are poor witnesses beside sure ones. But where few are sure, they hold most of what is known.
+        recovered = shares[self.pairs.among(self.hidden)].sum() / len(self.hidden)
+        witnesses = shares > np.clip(recovered / 3 - MIN_WITNESS_SHARE, MIN_WITNESS_SHARE, PLAUSIBLE)
+        self.matching = self.visible.matrix() + self.pairs[witnesses].matrix(shares[witnesses])
 
-    def orphaned(self, sources: Sources, ranker: Ranker) -> Tally:
+    def orphaned(self, signals: Sequence[Signal], ranker: Ranker) -> Tally:
         """How the candidates would score if the hidden anchors had no counterparts."""
-        comparison = Comparison(self.pairs[~self.pairs.among(self.hidden)], sources.evidence(self.matching))
-        return Tally.of(comparison.pairs, _scores(comparison, ranker), self.hidden)
+        pairs = self.pairs[~self.pairs.among(self.hidden)]
+        return Tally.of(
+            pairs, scores_of(pairs, Comparison(pairs, signals).map(ranker.log_odds)), self.visible, self.hidden
+        )
 
 
-@dataclass(frozen=True)
-class Learned:
-    ranker: Ranker
-    calibration: Calibration
-    # Averages over the chains.
-    matching: sparse.csr_array
-    chances: sparse.csr_array
-    # The share of the anchors that a chain matched again while they were hidden.
-    recovered: float
+class Chains:
+    """A ranker and its calibration, learned from `anchors`, which should be a fair sample of the true pairs."""
 
+    def __init__(
+        self,
+        problem: Problem,
+        anchors: Pairs,
+        signals: Sequence[Signal],
+        networks: Sequence[Topology],
+        rounds: int,
+        random: np.random.Generator,
+    ) -> None:
+        self._known = Pairs.of(problem.known, problem.shape)
+        self._rejected = Pairs.of(problem.rejected, problem.shape)
+        self._signals = signals
+        self._networks = networks
+        self._random = random
+        folds = max(CHAINS, len(anchors) // ENOUGH_HIDDEN)
+        fold = random.permutation(len(anchors)) % folds
+        everything = Pairs.union([anchors.matrix(), self._known.matrix()], problem.shape)
+        count = min(CHAINS, ceil(ENOUGH_HIDDEN * folds / len(anchors)))
+        hidden = [anchors[fold == number] for number in range(count)]
+        self._chains = [Chain(everything.outside(each), each) for each in hidden]
+        self._ranker, orphaned = self._learn(rounds)
+        found = Tally.pooled(
+            [Tally.of(chain.pairs, chain.scores, chain.visible, chain.hidden) for chain in self._chains]
+        )
+        self._calibration = Calibration(found, orphaned)
+        # The share of the anchors that a chain matched again while they were hidden.
+        self.recovered = float(
+            np.mean(np.concatenate([each.hidden.read(each.matching) for each in self._chains]) > 0.5)
+        )
 
-def learn(sources: Sources, anchors: Pairs, rounds: int, random: np.random.Generator) -> Learned:
-    shuffled, fold = anchors[random.permutation(len(anchors))], np.arange(len(anchors)) % CHAINS
-    chains = [Chain(shuffled[fold != number], shuffled[fold == number]) for number in range(CHAINS)]
-    # The chains take turns, so that one comparison is in memory at a time. The ranker pools their latest examples.
-    batches: dict[Chain, Examples] = {}
-    ranker = None
-    turns = list(product([FEW_CANDIDATES] * (rounds - 1) + [MORE_CANDIDATES], chains))
-    for candidates, chain in track(turns, "Learning from hidden anchors"):
-        comparison = sources.compare(chain.matching, chain.visible, candidates)
-        batches[chain] = examples(comparison, chain.hidden, ranker, random)
-        ranker = Ranker(list(batches.values()))
-        chain.advance(comparison, ranker)
+    def _learn(self, rounds: int) -> tuple[Ranker, Tally]:
+        # The chains take turns, so that one comparison is in memory at a time. The ranker pools their latest examples.
+        batches: dict[Chain, Examples] = {}
+        ranker = None
+        orphaned = []
+        growing = True
+        for number in track(range(1, rounds + 1), "Learning from hidden anchors"):
+            last = number == rounds or not growing
+            before = self._sureness()
+            for chain in self._chains:
+                nodes = _doubtful(chain.matching)
+                if last:
+                    nodes[0][chain.hidden.rows] = nodes[1][chain.hidden.columns] = True
+                search = Search(MORE_CANDIDATES if last else FEW_CANDIDATES, nodes)
+                comparison = self._compare(chain.matching, chain.visible, search)
+                batches[chain] = examples(comparison, chain.hidden, ranker, self._random)
+                ranker = Ranker(list(batches.values()), self._random if number > 1 else None)
+                chain.advance(comparison, ranker)
+                if last:
+                    orphaned.append(chain.orphaned(comparison.signals, ranker))
+                del comparison
+            if last:
+                break
+            growing = self._sureness() > (1 + MIN_GROWTH) * before
+        assert ranker is not None
+        return ranker, Tally.pooled(orphaned)
+
+    @working("Scoring candidates")
+    def scores(self, candidates: int) -> ExplainedScores:
+        """Score once more, with all known pairs in view and the chains' mean matching as witnesses."""
+        known, chains = self._known, self._chains
+        mean = sum(chain.matching for chain in chains) / len(chains)
+        guesses = Pairs.union([mean], known.shape).outside(known)
+        matching = known.matrix() + guesses.matrix(guesses.read(mean))
+        nodes = _doubtful(matching if sum(known.shape) > MANY_NODES else known.matrix())
+        comparison = self._compare(matching, known, Search(candidates, nodes))
+        pairs, kinds = comparison.pairs, [signal.kind for signal in comparison.signals]
+        log_odds, *terms = comparison.map(self._ranker.explain)
         del comparison
-    assert ranker is not None
-    return _summary(chains, ranker, _calibrate(chains, sources, ranker))
+        earlier = sum(
+            each.visible.matrix() + each.pairs.matrix(self._calibration.chances(each.scores)) for each in chains
+        )
+        last = self._calibration.chances(scores_of(pairs, log_odds))
+        chances = (1 - CHAINS_PART) * last + CHAINS_PART * pairs.read(earlier) / len(chains)
+        return explained(pairs, within_one(pairs, chances), zip(kinds, terms, strict=True))
+
+    def _compare(self, matching: sparse.csr_array, settled: Pairs, search: Search) -> Comparison:
+        """Weigh the pairs in `matching` and those that the signals propose, leaving out the settled nodes."""
+        signals = [*link_signals(self._networks, matching, self._random), *self._signals]
+        pairs = Pairs.union([matching, *(signal.propose(search) for signal in signals)], settled.shape).outside(settled)
+        return Comparison(pairs[~pairs.among(self._rejected)], signals)
+
+    def _sureness(self) -> float:
+        return sum(chain.matching.power(2).sum() for chain in self._chains)
 
 
-def _scores(comparison: Comparison, ranker: Ranker) -> Floats:
-    log_odds = np.zeros(len(comparison.pairs), np.float32)
-    for block in comparison.blocks():
-        log_odds[block] = ranker.log_odds(comparison.features(block))
-    return scores_of(comparison.pairs, log_odds)
-
-
-def _calibrate(chains: list[Chain], sources: Sources, ranker: Ranker) -> Calibration:
-    tally = Tally.pooled([Tally.of(chain.pairs, chain.scores, chain.hidden) for chain in chains])
-    orphaned = Tally.pooled([chain.orphaned(sources, ranker) for chain in chains])
-    left, right = (sum(size - len(chain.visible) for chain in chains) for size in chains[0].hidden.shape)
-    hidden = sum(len(chain.hidden) for chain in chains)
-    caution = CAUTION_WITH_BOTH if sources.networks and sources.own else 1
-    return Calibration(tally, orphaned, hidden_share(tally, orphaned, hidden, (left, right)), caution)
-
-
-def _summary(chains: list[Chain], ranker: Ranker, calibration: Calibration) -> Learned:
-    chances = sum(chain.visible.matrix() + chain.pairs.matrix(calibration.chances(chain.scores)) for chain in chains)
-    recovered: Floats = np.concatenate([chain.hidden.read(chain.matching) for chain in chains])
-    matching = sum(chain.matching for chain in chains)
-    return Learned(ranker, calibration, matching / CHAINS, chances / CHAINS, float(np.mean(recovered > 0.5)))
+def _doubtful(matching: sparse.csr_array) -> tuple[Mask, Mask]:
+    """The nodes of each side that are in no sure pair."""
+    sure = matching >= SURE
+    return sure.sum(axis=1) == 0, sure.sum(axis=0) == 0
