@@ -7,5 +7,9 @@ BUNDLED = {"hinsearch.schemas": "schemas", "hinsearch.data": "data"}
 setup(
     packages=[*find_packages(include=["hinsearch", "hinsearch.*"]), *BUNDLED],
     package_dir=BUNDLED,
-    package_data={"hinsearch": ["py.typed"], "hinsearch.web": ["static/*"], **{name: ["*"] for name in BUNDLED}},
+    package_data={
+        "hinsearch": ["py.typed"],
+        "hinsearch.web": ["static/*", "static/vendor/*"],
+        **{name: ["*"] for name in BUNDLED},
+    },
 )

@@ -25,8 +25,9 @@ from hinsearch.nodes.browse import DescribedNode, Info, Matches, PathList
 from hinsearch.nodes.profile import Profile
 from hinsearch.nodes.resolve import NodeName
 from hinsearch.results import Node, Table
-from hinsearch.search import similar
+from hinsearch.search import askers, choices, mapping, similar
 from hinsearch.search.askers import Links, Nodes, Question
+from hinsearch.search.choices import Choices
 from hinsearch.search.explain import explain
 from hinsearch.search.explain.explain import Explanation
 from hinsearch.search.filters import Restrictions, Texts
@@ -36,6 +37,7 @@ from hinsearch.search.guided.train import LabelledQuery, TaughtPath
 from hinsearch.search.join import join
 from hinsearch.search.join.job import Workers
 from hinsearch.search.join.join import Destination, PairFile, PairTable
+from hinsearch.search.mapping import Point
 from hinsearch.search.plans import (
     Paths,
     Scoring,
@@ -225,6 +227,81 @@ class Graph:
         ['APA', 'APAPA', 'APVPA', 'APTPA']
         """
         return browse.paths(self._network(), from_type, to_type, max_steps=max_steps)
+
+    @retry_on_change
+    def choices(self, from_type: str, *, to: str | None = None, path: str | None = None) -> Choices:
+        """The paths that work from one type to another, most useful first, each with the measures that it takes.
+
+        Parameters
+        ----------
+        to
+            The type of the results. By default `from_type`.
+        path
+            A path to check as well. It decides the type of the results.
+
+        Returns
+        -------
+        Choices
+            Up to 24 paths. Its `document()` also has the types that can be reached, and the links to recommend.
+
+        Raises
+        ------
+        QueryError, TooLargeError
+            A type is unknown, or `path` does not work.
+
+        Examples
+        --------
+        >>> best = graph.choices("author", to="venue")[0]
+        >>> best.path, "pathsim" in best.measures
+        ('APV', False)
+        """
+        return choices.choices(self._network(), from_type, to, path)
+
+    @retry_on_change
+    def text_types(self) -> dict[str, list[str]]:
+        """The types for which a query can be a `text`.
+
+        Returns
+        -------
+        dict
+            Each such type, with the types that hold its words. One that has only a sentence model has none.
+
+        Examples
+        --------
+        >>> graph.text_types()
+        {'paper': ['term']}
+        """
+        return askers.text_types(self._network())
+
+    @retry_on_change
+    def map(
+        self, node: Nodes, path: Paths = None, *, weight: Weights = None, measure: str | None = None
+    ) -> Table[Point]:
+        """Places on a plane for up to 200 nodes of one type, where near means alike, and the groups that they form.
+
+        The places are a t-SNE of the nodes' scores with each other, so long distances mean little.
+
+        Parameters
+        ----------
+        path, weight, measure
+            What alike means, as in `similar`. A path must end at the type at which it starts.
+
+        Returns
+        -------
+        Table
+            Each node with its `x`, `y` and `group`, and the `traits` that mark its group out.
+
+        Raises
+        ------
+        QueryError, TooLargeError
+            The nodes are too many or of several types, or a path does not fit them.
+
+        Examples
+        --------
+        >>> len(graph.map(graph.similar("Jennifer Widom", "APA", k=20), "APA"))
+        20
+        """
+        return mapping.map_of(self._network(), as_tuple(node), Scoring(weighted_paths(path, weight), measure=measure))
 
     @retry_on_change
     def similar(

@@ -49,7 +49,7 @@ def _arrow(step: Step) -> str:
 def in_words(path: Metapath) -> str:
     """What the path means, such as `authors that share venues, through their papers (writes, published in)`."""
     stops = path.stops
-    results, this = _plural(stops[-1]), f"this {_singular(path.source)}"
+    results, this = _plural(stops[-1]), f"this {singular(path.source)}"
     if len(path) == 2 and path.symmetric and stops[1].type == path.source and not path.uses([NEAR]):
         return f"{results} that have {_common_links(path.steps[0], this)}"
     within = [step for step in path.steps if step.start.type == step.end.type and step.relation.name != NEAR]
@@ -104,7 +104,7 @@ def _name(step: Step) -> str:
     return f"{name} with {' and '.join(map(str, step.conditions))}" if step.conditions else name
 
 
-def _singular(kind: str) -> str:
+def singular(kind: str) -> str:
     name = kind.replace("_", " ")
     # GENE is a word in capitals, but RNA is not.
     return name.lower() if name.isupper() and len(name) > 3 else name
@@ -117,7 +117,7 @@ def _plural(stop: Stop) -> str:
 
 def plural(kind: str) -> str:
     """What to call several nodes of a type."""
-    name = _singular(kind)
+    name = singular(kind)
     if name.endswith("y") and name[-2:-1] not in "aeiou":
         name = name[:-1] + "ies"
     elif name.endswith(("ss", "x", "ch", "sh")):

@@ -11,9 +11,8 @@ from hinsearch.engine.cache import Arrays, digest
 from hinsearch.engine.network import Network, memoize
 from hinsearch.engine.sparse import CSR, Vector
 from hinsearch.model.metapath import Step, steps_from
-from hinsearch.model.spelling import plural
+from hinsearch.model.spelling import plural, singular
 from hinsearch.nodes.directory import directory_of
-from hinsearch.store.alignments import stored_alignments
 
 MAX_DISTANT_KINDS = 6
 # Those who share a paper with an author say something about her. Those who share a venue with a paper do not.
@@ -30,8 +29,7 @@ class Edges:
 
     def __init__(self, network: Network, kind: str) -> None:
         # An alignment's guesses are left out: obscure nodes get most of them.
-        guessed = {alignment.relation for alignment in stored_alignments(network.snapshot)}
-        self.steps = [step for step in steps_from(network.schema, kind) if step.relation.name not in guessed]
+        self.steps = [step for step in steps_from(network.schema, kind) if step.relation.name not in network.guessed]
         sources = [(network.adjacency(step.relation).key, step.forward) for step in self.steps]
         key = digest("edges of nodes", network.node_version(kind), sources)
         arrays = network.cache.arrays(key, lambda: self._count(network, network.size(kind)))
@@ -144,10 +142,23 @@ def attributes_of(network: Network, kind: str, positions: Sequence[int]) -> list
     return [{name: value for name, value in zip(names, row, strict=True) if value not in (None, "")} for row in rows]
 
 
-def label(network: Network, step: Step, count: int = 2) -> str:
-    """What to call the neighbours along a step: by their type if that says it all, otherwise by the relation."""
+def label(network: Network, steps: Sequence[Step], count: int = 2) -> str:
+    """What to call a kind of neighbours, such as `papers` or `venues of its papers`."""
+    if len(steps) == 1:
+        return _step_label(network, steps[0], count)
+    first, second = steps
+    middles = plural(first.end.type)
+    way = _step_label(network, first)
+    through = f"its {middles}" if way == middles else f"its {middles} ({way})"
+    if second.relation == first.relation:
+        return f"other {plural(second.end.type)} of {through}"
+    return f"{_step_label(network, second)} of {through}"
+
+
+def _step_label(network: Network, step: Step, count: int = 2) -> str:
+    """By the neighbours' type if that says it all, otherwise by the relation."""
     if step.end.type in _linked_in_one_way(network, step.start.type):
-        return _noun(step.end.type, count)
+        return noun(step.end.type, count)
     relation = step.relation.name.replace("_", " ")
     return relation if step.forward else f"{relation} (incoming)"
 
@@ -173,29 +184,27 @@ def _main_links(network: Network, kind: str, position: int) -> list[str]:
     named = []
     for steps in around.kinds():
         end = steps[-1].end.type
-        if _has_long_names(network, end):
+        if has_long_names(network, end):
             continue
         main = around.main(steps, around.reached(steps, estimate=True), SHORT)
         names = directory_of(network, end).labels_at(main.nodes.tolist())[1]
         # The same person in another network adds nothing.
         if names and names != [own_name]:
-            heading = "with" if len(steps) == 2 and end == kind else f"{label(network, steps[-1], len(names))}:"
+            heading = "with" if len(steps) == 2 and end == kind else f"{_step_label(network, steps[-1], len(names))}:"
             named.append(f"{heading} {', '.join(map(_shortened, names))}")
         if len(named) == SHORT:
             break
     sizes = [(len(near.nodes), step.end.type) for step, near in around.direct.items()]
-    titles = sorted((size for size in sizes if _has_long_names(network, size[1])), reverse=True)
-    return [*(f"{count:,} {_noun(end, count)}" for count, end in titles[:1]), *named]
+    titles = sorted((size for size in sizes if has_long_names(network, size[1])), reverse=True)
+    return [*(f"{count:,} {noun(end, count)}" for count, end in titles[:1]), *named]
 
 
-def _noun(kind: str, count: int) -> str:
-    several = plural(kind)
-    one = kind.lower() if several.islower() else kind
-    return one.replace("_", " ") if count == 1 else several
+def noun(kind: str, count: int) -> str:
+    return singular(kind) if count == 1 else plural(kind)
 
 
 @memoize
-def _has_long_names(network: Network, kind: str) -> bool:
+def has_long_names(network: Network, kind: str) -> bool:
     """Titles are too long for the short form, which counts such neighbours instead."""
     names = directory_of(network, kind).names(0, SAMPLE)
     return sum(map(len, names)) > MAX_CHARACTERS * len(names)

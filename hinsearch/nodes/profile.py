@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TextIO
 
 from hinsearch.engine.network import Network
 from hinsearch.model.metapath import Metapath, Step
-from hinsearch.model.spelling import plural, spell
+from hinsearch.model.spelling import spell
 from hinsearch.nodes.neighbours import Surroundings, attributes_of, edges_of, label
 from hinsearch.nodes.resolve import NodeName, Place, about, namesake_notes, node_at, resolve
 from hinsearch.results import Node, Table
@@ -116,16 +116,4 @@ def _neighbours(network: Network, around: Surroundings, steps: tuple[Step, ...],
         for position, weight in zip(main.nodes.tolist(), main.values.tolist(), strict=True)
     ]
     path = spell(Metapath(steps), network.schema)
-    return Neighbours(_heading(network, steps, len(reached.nodes)), path, len(steps), len(reached.nodes), nodes)
-
-
-def _heading(network: Network, steps: tuple[Step, ...], count: int) -> str:
-    if len(steps) == 1:
-        return label(network, steps[0], count)
-    first, second = steps
-    middles = plural(first.end.type)
-    way = label(network, first)
-    through = f"its {middles}" if way == middles else f"its {middles} ({way})"
-    if second.relation == first.relation:
-        return f"other {plural(second.end.type)} of {through}"
-    return f"{label(network, second)} of {through}"
+    return Neighbours(label(network, steps, len(reached.nodes)), path, len(steps), len(reached.nodes), nodes)

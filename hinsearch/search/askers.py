@@ -17,6 +17,7 @@ from hinsearch.model.metapath import NEAR, Metapath, Step, steps_from
 from hinsearch.nodes.directory import directory_of
 from hinsearch.nodes.resolve import NodeName, Place, namesake_notes, node_at, resolve
 from hinsearch.results import Node
+from hinsearch.store.vectors import embedding_of
 from hinsearch.support.arguments import as_tuple
 
 Nodes = NodeName | Sequence[NodeName] | None
@@ -175,6 +176,13 @@ def _link(network: Network, kind: str, link: NodeName, weight: float, paths: Seq
     if weight != 1 and not fitting[0].relation.weighted:
         raise QueryError(f"The relation {fitting[0].relation.name} has no weights. Give {node} without one.")
     return fitting[0], place
+
+
+def text_types(network: Network) -> dict[str, list[str]]:
+    """The types that a text can describe, by its words or by its meaning, each with the types of its words."""
+    words = {kind: [step.end.type for step in _word_steps(network, kind)] for kind in network.schema.types}
+    models = {kind for kind in words if (embedding := embedding_of(network.snapshot, kind)) and embedding.model}
+    return {kind: ends for kind, ends in words.items() if ends or kind in models}
 
 
 def _known_words(network: Network, kind: str, text: str) -> list[tuple[Step, int]]:

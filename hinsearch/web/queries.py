@@ -26,6 +26,7 @@ Text = Annotated[str, Field(min_length=1, max_length=MAX_CHARACTERS)]
 NodeName = Annotated[Text, Field(description="A name, or type:id.")]
 Count = Annotated[int, Field(ge=1, le=MAX_RESULTS, description="How many results.")]
 Paths = Annotated[list[Text], Field(max_length=MAX_PATHS, description="A metapath, such as APVPA.")]
+Weights = Annotated[list[float], Field(max_length=MAX_PATHS, description="The weight of each path, in order.")]
 Measure = Annotated[Text | None, Field(description="By default pathsim where the path allows it, else hetesim.")]
 Members = Annotated[list[Text], Field(max_length=MAX_MEMBERS)]
 Filters = Annotated[list[Text], Field(max_length=MAX_FILTERS)]
@@ -35,7 +36,9 @@ Examples = Annotated[list[Text], Field(max_length=MAX_EXAMPLES)]
 class Parameters(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    format: Literal["json", "csv"] = Field("json", description="csv downloads the results as a table.")
+    format: Literal["json", "csv", "excel"] = Field(
+        "json", description="csv downloads the results as a table. excel is CSV whose accents Excel reads correctly."
+    )
 
     @classmethod
     def read(cls, given: QueryParams) -> Self:
@@ -83,6 +86,19 @@ class PathsBetween(Parameters):
     max_steps: int = Field(defaults.MAX_STEPS, ge=1, le=MAX_STEPS_LISTED, description="The longest path.")
 
 
+class Choices(Parameters):
+    from_type: Text = Field(description="The type of the query.")
+    to: Text | None = Field(None, description="The type of the results. By default the same.")
+    path: Text | None = Field(None, description="A path to check as well.")
+
+
+class Map(Parameters):
+    node: Members = Field(description="A name, or type:id. All must be of one type.")
+    path: Paths = Field([])
+    weight: Weights = Field([])
+    measure: Measure = None
+
+
 class Asking(Parameters):
     """What describes a node that is not in the store."""
 
@@ -98,14 +114,14 @@ class Ranked(Asking):
     k: Count = defaults.K
     where: list[Text] = Field([], max_length=limits.MAX_CONDITIONS, description="A condition, such as year>=2015.")
     having: Filters = Field([], description="A path that must lead somewhere from each result.")
-    exclude: Examples = Field([], description="A node to leave out of the results.")
+    exclude: Members = Field([], description="A node to leave out of the results.")
     exclude_path: Filters = Field([], description="A path. What the query reaches along it is left out.")
     why: bool = Field(False, description=f"Give each result its reason. For k up to {limits.MAX_EXPLAINED}.")
 
 
 class Similar(Ranked):
     path: Paths = Field([])
-    weight: list[float] = Field([], max_length=MAX_PATHS, description="The weight of each path, in order.")
+    weight: Weights = Field([])
     to: Text | None = Field(None, description="The type of the results.")
     measure: Measure = None
     like: Examples = Field([], description="A node that the results should be more like.")

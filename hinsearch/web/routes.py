@@ -10,18 +10,27 @@ from fastapi.responses import JSONResponse, Response
 
 from hinsearch.graph import Graph
 from hinsearch.results import Table
-from hinsearch.search import limits
-from hinsearch.support import plugins
 from hinsearch.web import queries
 from hinsearch.web.answers import Refusal, answer_of, model_of
+from hinsearch.web.overview import overview_of
 
 Routes = dict[str, type[queries.Parameters]]
 
-BROWSING: Routes = {"find": queries.Find, "nodes": queries.Nodes, "show": queries.Show, "paths": queries.PathsBetween}
-SEARCHES: Routes = {"similar": queries.Similar, "explain": queries.Explain, "lookup": queries.Lookup}
+BROWSING: Routes = {
+    "find": queries.Find,
+    "nodes": queries.Nodes,
+    "show": queries.Show,
+    "paths": queries.PathsBetween,
+    "choices": queries.Choices,
+}
+SEARCHES: Routes = {
+    "similar": queries.Similar,
+    "explain": queries.Explain,
+    "map": queries.Map,
+    "lookup": queries.Lookup,
+}
 # Further searches wait their turn. That bounds the memory, and leaves threads for suggestions.
 SEARCHES_AT_ONCE = 4
-STARTERS_PER_TYPE = 3
 
 
 def api_routes(graph: Graph) -> APIRouter:
@@ -35,10 +44,7 @@ def api_routes(graph: Graph) -> APIRouter:
     @router.get("/overview", include_in_schema=False)
     def overview() -> Response:
         """The facts that only the page needs."""
-        starters = [node for kind in graph.info()["types"] for node in graph.hubs(kind, k=STARTERS_PER_TYPE).records()]
-        bounds = {"results": queries.MAX_RESULTS, "steps": limits.MAX_STEPS}
-        facts = {"store": graph.store.name, "measures": sorted(plugins.installed("measure")), "limits": bounds}
-        return JSONResponse({**facts, "alignments": graph.alignments(), "starters": starters})
+        return JSONResponse(overview_of(graph))
 
     turns = CapacityLimiter(SEARCHES_AT_ONCE)
     for name, asked in (BROWSING | SEARCHES).items():
@@ -68,5 +74,8 @@ def _respond(table: Table[Any], query: queries.Parameters) -> Response:
         return JSONResponse(table.to_dict())
     text = StringIO()
     table.write_csv(text)
+    if query.format == "excel":
+        # Without a name here, a page's link can give the file its own.
+        return Response(text.getvalue().encode("utf-8-sig"), media_type="text/csv")
     download = {"Content-Disposition": f'attachment; filename="{type(query).__name__.lower()}.csv"'}
     return Response(text.getvalue(), media_type="text/csv", headers=download)

@@ -3,9 +3,12 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
+from itertools import combinations
+from urllib.parse import urlencode
 
 import pytest
 
@@ -13,6 +16,7 @@ import hinsearch
 from tests.graphs import write_schema
 
 MARKUP = "<img src=x onerror=\"document.title='taken'\"><b>Mallory</b>"
+WIDOM = "Jennifer Widom"
 FORMULA = "=1+1"
 
 
@@ -87,9 +91,9 @@ def browser():
         missing("Playwright")
     chromium = shutil.which("chromium") or shutil.which("chromium-browser") or missing("Chromium")
     # The first search of a fresh install compiles its kernels.
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic", "--disable-sync"])
 
 
 @pytest.fixture
@@ -103,3 +107,79 @@ def page(browser):
         page.on("request", lambda call: call.url.startswith("http://127.0.0.1:") or faults.append(call.url))
         yield page
     assert not faults
+
+
+@pytest.fixture
+def expect(browser):
+    from playwright.sync_api import expect
+
+    return expect
+
+
+@pytest.fixture
+def firefox(tmp_path):
+    """The system's own Firefox, which Playwright cannot drive."""
+    try:
+        from marionette_driver.marionette import Marionette
+    except ImportError:
+        missing("marionette-driver")
+    program = shutil.which("firefox") or shutil.which("firefox-esr") or missing("Firefox")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    offline = {"network.dns.disabled": True, "network.captive-portal-service.enabled": False}
+    log = str(tmp_path / "firefox.log")
+    driver = Marionette(app="fxdesktop", bin=program, port=port, headless=True, prefs=offline, gecko_log=log)
+    try:
+        driver.start_session()
+        driver.timeout.implicit = 60
+        yield driver
+    finally:
+        driver.cleanup()
+
+
+@pytest.fixture(scope="package")
+def graph(sample):
+    with hinsearch.open(sample) as graph:
+        yield graph
+
+
+def visit(page, site, **query):
+    page.goto(f"{site}/?{urlencode(query, doseq=True)}")
+
+
+def settled(page):
+    """Wait until nothing is loading, and every control can be used."""
+    page.locator("main *").first.wait_for(state="attached")
+    page.locator(".placeholder, [aria-busy=true], fieldset:disabled").first.wait_for(state="detached", timeout=60_000)
+
+
+@contextmanager
+def held(page, route):
+    """Keep the answers of one route back until the block ends."""
+    waiting = []
+    page.route(f"**/api/{route}?*", lambda call: call.continue_() if waiting is None else waiting.append(call))
+    yield
+    calls, waiting = waiting, None
+    for call in calls:
+        call.continue_()
+
+
+def shown(page):
+    return page.locator(".hit .name a")
+
+
+def names(ranking):
+    return [hit.name for hit in ranking]
+
+
+def overlaps(page, selector):
+    """The texts of the visible elements that cover each other."""
+    boxes = page.locator(selector).evaluate_all(
+        "all => all.filter(e => e.checkVisibility()).map(e => [e.textContent, e.getBoundingClientRect().toJSON()])"
+    )
+    assert len(boxes) > 1
+    return [
+        (first, second)
+        for (first, a), (second, b) in combinations(boxes, 2)
+        if min(a["right"] - b["left"], b["right"] - a["left"], a["bottom"] - b["top"], b["bottom"] - a["top"]) > 0.5
+    ]

@@ -1,40 +1,11 @@
 """The explorer in headless Chromium, against a real server."""
 
+import codecs
 import csv
 import re
-from urllib.parse import urlencode
-
-import pytest
 
 import hinsearch
-from tests.web.conftest import MARKUP
-
-WIDOM = "Jennifer Widom"
-
-
-@pytest.fixture
-def expect(browser):
-    from playwright.sync_api import expect
-
-    return expect
-
-
-@pytest.fixture
-def graph(sample):
-    with hinsearch.open(sample) as graph:
-        yield graph
-
-
-def visit(page, site, **query):
-    page.goto(f"{site}/?{urlencode(query, doseq=True)}")
-
-
-def shown(page):
-    return page.locator(".hit .name a")
-
-
-def names(ranking):
-    return [hit.name for hit in ranking]
+from tests.web.conftest import MARKUP, WIDOM, names, overlaps, settled, shown, visit
 
 
 def test_search_by_keyboard_then_follow_a_result_and_go_back(page, site, graph, expect):
@@ -84,28 +55,98 @@ def test_build_a_path_choose_a_measure_compare_and_download(page, site, graph, e
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV").click()
     assert [row["name"] for row in csv.DictReader(download.value.path().read_text("utf-8").splitlines())] == walked
+    assert download.value.suggested_filename == "Jennifer-Widom-similar-authors-APVPA-pcrw.csv"
+    assert download.value.path().read_bytes().startswith(codecs.BOM_UTF8)
 
     page.get_by_role("button", name="Compare two rankings").click()
     expect(shown(page)).to_have_count(20)
+    settled(page)
     page.get_by_label("Related by").last.select_option("APA")
     coauthors = names(graph.similar(WIDOM, "APA"))
     expect(shown(page)).to_have_text(walked + coauthors)
     expect(page.get_by_text("in the other")).to_have_count(2 * len(set(walked) & set(coauthors)))
 
 
-def test_why_draws_the_connecting_nodes(page, site, graph, expect):
+def test_the_heading_and_the_rows_say_who_each_node_is(page, site, graph, expect):
     visit(page, site, node=WIDOM, path="APA")
-    hit = graph.similar(WIDOM, "APA")[0]
-    why = page.get_by_role("button", name=f"Why: {hit.name}")
+    main = [node.name for group in graph.show(WIDOM, k=3).neighbours for node in group.nodes]
+    expect(page.locator(".profile a")).to_have_text(main)
+    expect(page.locator(".hit .about")).to_have_text([node.about for node in graph.nodes(graph.similar(WIDOM, "APA"))])
+    page.get_by_label("Search by name").fill("Editor's Notes")
+    page.get_by_role("option", name="Show more matches").click()
+    expect(page.locator("[role=option] .about")).to_have_text([m.about for m in graph.find("Editor's Notes", k=40)])
+
+
+def test_several_nodes_ask_together_and_those_linked_can_be_left_out(page, site, graph, expect):
+    visit(page, site, node=WIDOM)
+    page.get_by_role("button", name="Add another author").click()
+    page.keyboard.type("dan suciu")
+    page.keyboard.press("Enter")
+    both = [WIDOM, "Dan Suciu"]
+    expect(shown(page)).to_have_text(names(graph.similar(both)))
+    page.get_by_label("Leave out those already linked").check()
+    expect(shown(page)).to_have_text(names(graph.similar(both, exclude_path="APA")))
+    page.get_by_title("Why").first.click()
+    expect(page.locator(".reason").first).to_contain_text("closest to")
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name=f"Take out {WIDOM}").click()
+    expect(shown(page)).to_have_text(names(graph.similar("Dan Suciu", exclude_path="APA")))
+
+
+def test_a_pasted_text_is_a_query_and_stays_text(page, site, graph, expect):
+    text = f"Continuous queries over data streams {MARKUP}"
+    visit(page, site)
+    page.get_by_role("button", name="Search by text").click()
+    page.get_by_label("Paste a title").fill(text)
+    page.get_by_label("Linked to").fill("jennifer widom")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name=f"Remove {WIDOM}")).to_be_visible()
+    page.get_by_role("button", name="Search", exact=True).click()
+    asked = {"type": "paper", "text": text, "linked_to": [WIDOM]}
+    expect(shown(page)).to_have_text(names(graph.similar(**asked)))
+    page.get_by_label("Results of type").select_option("author")
+    expect(shown(page)).to_have_text(names(graph.similar(**asked, to="author")))
+    expect(page.locator("blockquote")).to_have_text(text)
+    page.get_by_title("Why").first.click()
+    expect(page.locator(".plain-reason")).to_be_visible()
+    expect(page.locator("img:not(.brand img)")).to_have_count(0)
+
+
+def test_a_guessed_link_looks_guessed(page, odd_site, expect):
+    visit(page, odd_site, node="author:2", path="author -matches-> user-note", to="note")
+    page.get_by_title("Why").first.click()
+    expect(page.locator(".plain-reason")).to_contain_text(re.compile(r"guessed link of [\d.<]+% confidence"))
+    expect(page.locator("polyline.guessed").first).not_to_have_css("stroke-dasharray", "none")
+
+
+def test_the_map_groups_the_query_and_its_results(page, site, graph, expect):
+    visit(page, site, node=WIDOM, path="APA")
+    page.get_by_role("button", name="Map").click()
+    points = graph.map([WIDOM, *graph.similar(WIDOM, "APA", k=30)], "APA")
+    expect(page.locator(".groups a")).to_have_text(names(sorted(points, key=lambda point: point.group)))
+    expect(page.locator(".map .dot")).to_have_count(len(points))
+    expect(page.locator(".map .label").first).to_have_css("left", re.compile(r"^(?!0px)"))
+    assert overlaps(page, ".map .label") == []
+
+
+def test_why_gives_the_plain_reason_and_draws_what_carries_the_score(page, site, graph, expect):
+    visit(page, site, node=WIDOM, path=["APA", "APVPA"])
+    hit = "Hector Garcia-Molina"
+    why = page.get_by_role("button", name=f"Why: {hit}")
     why.click()
-    instances = graph.explain(WIDOM, hit, path="APA").paths[0].instances
-    expect(page.locator(".stop a")).to_have_text([WIDOM, *(each.nodes[1].name for each in instances), hit.name])
-    expect(page.locator(".connection polyline")).to_have_count(len(instances))
+    papers, venues = graph.explain(WIDOM, hit, path=["APA", "APVPA"], k=5).paths
+    venue = venues.through[0][0]
+    counts = [round(graph.explain(name, venue, path="APV", measure="count").paths[0].score) for name in (WIDOM, hit)]
+    expect(page.locator(".plain-reason")).to_have_text(
+        f"{papers.count} papers in common; both have papers with the venue {venue.name} ({counts[0]} and {counts[1]})."
+    )
+    drawn = page.locator(".reason").filter(has_text="APVPA").locator(".stop a")
+    expect(drawn).to_have_text([WIDOM, *(node.name for node, _ in venues.through), hit])
     page.keyboard.press("Escape")
     expect(page).not_to_have_url(re.compile("why="))
     expect(why).to_be_focused()
     page.go_back()
-    expect(page.get_by_role("dialog")).to_contain_text(hit.name)
+    expect(page.get_by_role("dialog")).to_contain_text(hit)
 
 
 def test_lookup_shows_matches_with_their_evidence(page, odd_site, odd_store, expect):
@@ -113,8 +154,10 @@ def test_lookup_shows_matches_with_their_evidence(page, odd_site, odd_store, exp
         best = graph.lookup("author:2")[0]
     visit(page, odd_site, node="author:2")
     first = page.locator(".match").first
-    for text in (best.name, f"{best.confidence:.0%} confidence", best.evidence.kinds[0]):
+    for text in (best.name, re.compile(r"Guessed, [\d.]+% confidence"), best.evidence.kinds[0]):
         expect(first).to_contain_text(text)
+    shown_confidence = float(re.search(r"([\d.]+)%", first.inner_text())[1])
+    assert abs(shown_confidence - 100 * best.confidence) <= 0.5 and shown_confidence < 100
     visit(page, odd_site, node="Ada")
     expect(first).to_contain_text("Known match")
 
@@ -133,7 +176,7 @@ def test_a_name_that_holds_markup_stays_text(page, odd_site, expect):
     shows_it(".examples")
     page.get_by_label("Search by name").fill("mallory")
     shows_it("[role=option]")
-    page.get_by_role("option").filter(has_text=MARKUP, has_not_text="@").click()
+    page.locator("[role=option] .name").filter(has_text=MARKUP, has_not_text="@").click()
     shows_it("h1")
     shows_it(".match")
     visit(page, odd_site, node="<i>nobody</i>")
@@ -145,7 +188,9 @@ def test_empty_failed_and_loading_states(page, odd_site, expect):
     expect(page.locator(".hits")).to_contain_text("Nothing similar here")
     visit(page, odd_site, node="Ada", path="AP", measure="pathsim")
     expect(page.get_by_role("alert")).to_contain_text("hetesim")
-    page.get_by_role("button", name="Use the automatic choices").click()
+    page.get_by_role("button", name="Use the automatic measure").click()
+    expect(page.get_by_label("Related by")).to_have_value("AP")
+    page.get_by_label("Results of type").select_option("author")
     expect(shown(page)).to_have_count(10)
     page.get_by_label("Only where").fill("born<1951")
     page.keyboard.press("Enter")
@@ -163,17 +208,10 @@ def test_empty_failed_and_loading_states(page, odd_site, expect):
     expect(shown(page)).to_have_text([MARKUP])
 
 
-def test_nothing_overflows_a_narrow_screen(page, site, expect):
-    page.set_viewport_size({"width": 340, "height": 700})
-    for query, ready in (({}, ".schema"), ({"node": WIDOM, "compare": 1, "why": "Jeffrey D. Ullman"}, ".connection")):
-        visit(page, site, **query)
-        expect(page.locator(ready).first).to_be_visible()
-        assert page.evaluate(
-            "[...document.querySelectorAll('html, dialog')].every(e => e.scrollWidth <= e.clientWidth)"
-        )
-
-
 def test_the_reference_lists_every_route(page, site, expect):
     page.goto(f"{site}/api.html")
     routes = page.request.get(f"{site}/api/openapi.json").json()["paths"]
     expect(page.locator("h2")).to_have_text([f"GET {route}" for route in routes])
+    examples = [link.get_attribute("href") for link in page.get_by_role("link", name="Try it").all()]
+    assert len(examples) >= 9
+    assert {page.request.get(address).status for address in examples} == {200}

@@ -1,51 +1,126 @@
-// The choices behind one ranking: the type of the results, the path and the measure.
+// The choices behind one ranking. The server says which of them work, and only those are offered.
 
-import { change } from "./address.js";
+import { NO_CHOICES } from "./address.js";
 import { openBuilder } from "./builder.js";
-import { h } from "./dom.js";
-import { button } from "./parts.js";
+import { h, redraw } from "./dom.js";
+import { button, switcher } from "./parts.js";
 import { store } from "./store.js";
-import { MEASURES, meaningOf, measureName, spaced } from "./words.js";
+import { MEASURES, meaningOf, measureName, noun, sentence } from "./words.js";
 
-const MOST_PATHS_OFFERED = 40;
-// These belong to one type of result.
-const FOR_OTHER_TYPE = { path: [], path2: [], measure: "", measure2: "", like: [], unlike: [], where: [] };
+const NOTHING_OFFERED = { types: [], paths: [], links: [], linked: [], measures: [] };
+const narrow = matchMedia("(max-width: 900px)");
 
-function choice(label, options, chosen, onChoose) {
+/** A menu. A choice that came with the address is listed even if it is not on offer, under the name `other`. */
+function menu(label, options, chosen, other, onChoose) {
+  const all = options.some(([value]) => value === chosen) ? options : [...options, [chosen, other]];
   const attributes = { "aria-label": label, "data-focus": label, onchange: (event) => onChoose(event.target.value) };
   return h("label", {}, h("span", {}, label),
-    h("select", attributes, options.map(([value, text]) => h("option", { value, selected: value === chosen }, text))));
+    h("select", attributes, all.map(([value, text]) => h("option", { value, selected: value === chosen }, text))));
 }
 
-function pathChoice({ asked, side, listed, used }) {
-  const chosen = used.length === 1 && asked.path.length === 1 ? used[0].path : asked.path.join(" + ");
-  const offered = listed.slice(0, MOST_PATHS_OFFERED).map((path) => [path.path, meaningOf(path)]);
-  const options = [["", "Automatic mix"], ...offered];
-  if (!options.some(([value]) => value === chosen)) options.push([chosen, `Your path: ${chosen}`]);
-  return choice("Related by", options, chosen, (path) => change({ [`path${side}`]: path }));
+/** A node that is not in the store has only the links that it was given, and its words. */
+function canStart({ type, members, linked, text }, { steps: [first] }) {
+  const ends = [...linked.map((node) => node.type), ...((text && store.texts[type]) || [])];
+  return members.length > 0 || (first.relation === "~" ? Boolean(text) : ends.includes(first.end));
 }
 
-function filter(asked, type) {
-  const { attributes } = store.types[type];
-  const onchange = (event) => change({ where: event.target.value.trim() });
-  return (attributes.length > 0 || asked.where.length > 0) && h("label", { class: "filter" },
-    h("span", {}, "Only where"),
-    h("input", { value: asked.where.join(", "), placeholder: `${attributes[0]} = …`, "data-focus": "where", onchange }),
-    h("small", { class: "muted" }, `Compare ${["name", ...attributes].join(", ")} with = != < > or ~ (contains).`));
-}
+export class Controls {
+  #menus = h("fieldset", {}, h("div", { class: "placeholder" }));
+  // The filter's box is never drawn anew, so that typing in it is not disturbed.
+  #where = h("input", { "aria-label": "Only where", autocomplete: "off", spellcheck: "false" });
+  #help = h("small", { class: "muted" });
+  #filter;
+  #applied;
+  #choose;
 
-/** `view` has the request, its side, the types at both ends, the paths listed between them and those in use. */
-export function controls(view) {
-  const { asked, side, source, target } = view;
-  const types = Object.keys(store.types).map((type) => [type, spaced(type)]);
-  const measures = [["", "Automatic"], ...store.measures.map((name) => [name, measureName(name)])];
-  const usePath = (path, to) => change({ ...(to !== target && FOR_OTHER_TYPE), to, [`path${side}`]: path });
-  return [
-    choice("Results of type", types, target, (to) => change({ ...FOR_OTHER_TYPE, to })),
-    h("div", {}, pathChoice(view),
-      button("Build a path…", () => openBuilder(source, usePath), { class: "plain", "data-focus": "build" })),
-    h("div", {}, choice("Measure", measures, asked.measure, (measure) => change({ [`measure${side}`]: measure })),
-      h("small", { class: "muted" }, MEASURES[asked.measure]?.[1])),
-    filter(asked, target),
-  ];
+  /** `choose` gets the choices that change. */
+  constructor(choose) {
+    this.#choose = choose;
+    const onsubmit = (event) => {
+      event.preventDefault();
+      this.#applied = this.#where.value.trim();
+      choose({ where: this.#applied });
+    };
+    this.#filter = h("form", { class: "filter", onsubmit },
+      h("span", {}, "Only where"), h("div", {}, this.#where, h("button", {}, "Apply")), this.#help);
+    // On a narrow screen the results come first, and the choices are a tap away.
+    this.element = h("details", { class: "card controls", open: !narrow.matches },
+      h("summary", {}, "Change the question"), h("div", { class: "fields" }, this.#menus, this.#filter));
+  }
+
+  disable() {
+    this.#menus.disabled = true;
+  }
+
+  showFilter(where) {
+    const text = where.join(", ");
+    if (text !== this.#applied) this.#where.value = this.#applied = text;
+  }
+
+  show(view, offered) {
+    const { attributes } = store.types[view.target];
+    this.#where.placeholder = attributes.length ? `${attributes[0]} = …` : "name ~ …";
+    this.#help.textContent = `Compare ${["name", ...attributes].join(", ")} with = != < > or ~ (contains).`;
+    this.#menus.disabled = false;
+    offered ??= NOTHING_OFFERED;
+    redraw(this.#menus,
+      this.#question(view, offered),
+      view.own.link ? this.#linkMenu(view, offered) : this.#similarityMenus(view, offered));
+  }
+
+  /** A filter and what is left out belong to one type of result. */
+  #chooseWithType(view, to, choices) {
+    this.#choose({ ...(to !== view.target && NO_CHOICES), ...choices, to });
+  }
+
+  #question(view, { links }) {
+    const { link } = view.own;
+    const first = links.find(({ to }) => to === view.target) ?? links[0];
+    const recommend = () => this.#chooseWithType(view, first.to, { link: first.path, path: [], measure: "", exclude_path: [] });
+    return first && switcher("Question", [
+      ["Find similar", !link, () => this.#choose({ link: "" })],
+      ["Recommend", Boolean(link), () => link || recommend()],
+    ]);
+  }
+
+  #linkMenu(view, { links }) {
+    const onChoose = (link) => this.#chooseWithType(view, links.find(({ path }) => path === link).to, { link });
+    const options = links.map(({ path, kind }) => [path, sentence(kind)]);
+    return h("div", {}, menu("Recommend new", options, view.own.link, view.own.link, onChoose),
+      h("small", { class: "muted" }, "Links that are likely, but that the network does not have yet."));
+  }
+
+  #similarityMenus(view, offered) {
+    const { subject, own, target, examples } = view;
+    const guided = [...examples.like, ...examples.unlike].some((node) => node.type === target);
+    const current = own.path.length === 1 && offered.given;
+    const chosen = current ? current.path : own.path.join(" + ");
+    const paths = [["", "Automatic mix"], ...offered.paths.filter((path) => canStart(subject, path)).map((path) => [path.path, meaningOf(path)])];
+    const measuresFor = (path) => {
+      if (!path) return offered.measures.filter((name) => !(guided && store.walks.includes(name)));
+      return [current, ...offered.paths].find((each) => each?.path === path)?.measures ?? [];
+    };
+    const usePath = (path, to = target) =>
+      this.#chooseWithType(view, to, { path, measure: measuresFor(path).includes(own.measure) ? own.measure : "" });
+    const types = offered.types.map((type) => [type, sentence(noun(type, 2))]);
+    const measures = [["", "Automatic"], ...measuresFor(chosen).map((name) => [name, measureName(name)])];
+    const build = () => openBuilder(subject.type, current || {}, usePath);
+    return [
+      menu("Results of type", types, target, sentence(noun(target, 2)), (to) => this.#chooseWithType(view, to, {})),
+      h("div", {}, menu("Related by", paths, chosen, current ? meaningOf(current) : `Your path: ${chosen}`, usePath),
+        button(current ? "Change this path…" : "Build a path…", build, { class: "plain", "data-focus": "build" })),
+      h("div", {}, menu("Measure", measures, own.measure, measureName(own.measure), (measure) => this.#choose({ measure })),
+        h("small", { class: "muted" }, MEASURES[own.measure]?.[1])),
+      this.#leaveOut(view, offered.linked.filter((path) => canStart(subject, path))),
+    ];
+  }
+
+  #leaveOut({ own }, linked) {
+    const checked = own.exclude_path.length > 0;
+    const onchange = () => this.#choose({ exclude_path: checked ? [] : linked.map(({ path }) => path) });
+    return (checked || linked.length > 0) && h("div", { class: "wide" },
+      h("label", { class: "tick" },
+        h("input", { type: "checkbox", checked, onchange, "data-focus": "linked" }), "Leave out those already linked"),
+      h("small", { class: "muted" }, linked.map(meaningOf).join(". ")));
+  }
 }

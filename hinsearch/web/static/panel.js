@@ -1,60 +1,73 @@
-// One ranking with its controls. The old ranking stays in view, dimmed, until the new one arrives.
+// One ranking with its controls. While a new one loads, the old one stays in view and cannot be used.
 
-import { change } from "./address.js";
-import { get, latestOnly } from "./client.js";
-import { controls } from "./controls.js";
-import { h, redraw } from "./dom.js";
+import { change, choicesOf, forSide } from "./address.js";
+import { describe, get, latestOnly } from "./client.js";
+import { Controls } from "./controls.js";
+import { h, redraw, rememberFocus } from "./dom.js";
 import { button, failure, loading } from "./parts.js";
 import { hits, weights } from "./results.js";
 import { keyOf, store } from "./store.js";
 
 const DEFAULT_K = 10;
+const MAPPED_K = 30;
 
 export class Panel {
   #latest = latestOnly();
-  #controls = h("section", { class: "card controls", "aria-label": "Choices" });
   #weights = h("section", { class: "card weights", hidden: true });
-  #hits = h("section", { class: "card hits" }, loading("Ranking… The first search along a path takes longest.", 8));
+  #hits = h("fieldset", { class: "card hits" }, loading("Ranking… The first search of a kind takes longest.", 8));
+  #controls;
+  #subject;
   #shown;
-  element = h("div", { class: "panel" }, this.#controls, this.#weights, this.#hits);
+  #restoreFocus;
   ranking = null;
 
   /** `side` ends the names of this ranking's parameters in the address: "" or "2". */
-  constructor(side) {
+  constructor(subject, side) {
+    this.#subject = subject;
     this.side = side;
+    this.#controls = new Controls((choices) => change(forSide(side, choices)));
+    this.element = h("div", { class: "panel" }, this.#controls.element, this.#hits, this.#weights);
   }
 
-  async update(query, node, examples) {
-    const { to, like, unlike, where } = query;
-    const [path, measure] = [query[`path${this.side}`], query[`measure${this.side}`]];
-    const asked = { node: keyOf(node), path, measure, to, like, unlike, where, k: Number(query.k) || DEFAULT_K };
-    if (JSON.stringify(asked) === this.#shown) return;
-    this.#shown = JSON.stringify(asked);
-    const target = [to, examples[0]?.type, node.type].find((type) => Object.hasOwn(store.types, type));
-    const view = { asked, side: this.side, source: node.type, target, listed: [], used: [] };
-    if (!this.#controls.children.length) redraw(this.#controls, controls(view));
-    this.element.setAttribute("aria-busy", "true");
+  async update(query, examples) {
+    const own = choicesOf(query, this.side);
+    const marked = [...examples.like, ...examples.unlike];
+    const types = [own.to, !own.path.length && !own.link && marked[0]?.type, this.#subject.type];
+    this.target = types.find((type) => Object.hasOwn(store.types, type));
+    const view = { subject: this.#subject, side: this.side, own, examples, target: this.target, map: query.view === "map" };
+    Object.assign(view, request(view, Number(query.k) || (view.map ? MAPPED_K : DEFAULT_K)));
+    if (JSON.stringify(view) === this.#shown) return;
+    this.#shown = JSON.stringify(view);
+    this.#setBusy(true);
+    this.#controls.showFilter(own.where);
     await this.#latest(
-      (signal) => load(view, signal),
-      (answer) => this.#show(answer),
-      (error) => this.#show({ view, error }));
+      (signal) => rank(view, signal).then((ranking) => ({ ranking }), (error) => ({ error })),
+      (answer) => this.#show(view, answer),
+      (error) => this.#show(view, { error }));
   }
 
-  #show({ view, ranking = null, error }) {
+  #setBusy(busy) {
+    if (busy && !this.#hits.disabled) this.#restoreFocus = rememberFocus(this.element);
+    this.element.ariaBusy = String(busy);
+    this.#hits.disabled = busy;
+    if (busy) this.#controls.disable();
+  }
+
+  async #show(view, { ranking = null, error }) {
+    const shown = this.#shown;
     this.ranking = ranking;
-    this.element.removeAttribute("aria-busy");
+    // A path in a typed address decides the type by itself.
+    this.target = view.target = ranking?.results[0]?.type ?? view.target;
     this.#weights.hidden = !ranking;
-    redraw(this.#controls, controls(view));
-    redraw(this.#weights, ranking && weights(ranking, view.asked, this.side));
-    redraw(this.#hits, ranking ? hits(ranking, view.asked, this.side) : this.#failure(error));
+    redraw(this.#weights, ranking && weights(ranking, view));
+    redraw(this.#hits, ranking ? hits(ranking, view) : failure("This ranking cannot be made", error, remedies(view)));
+    this.#setBusy(false);
+    this.#restoreFocus();
+    const offered = await choicesFor(view);
+    if (shown !== this.#shown) return;
+    this.#controls.show(view, offered);
+    this.#restoreFocus();
     if (error) this.#shown = null;
-  }
-
-  #failure(error) {
-    const automatic = { [`path${this.side}`]: [], [`measure${this.side}`]: "", to: "", where: [], k: "" };
-    return failure("This ranking cannot be made", error,
-      h("div", { class: "row" },
-        button("Try again", () => change({})), button("Use the automatic choices", () => change(automatic))));
   }
 
   /** In a comparison, say where each hit stands in the other ranking. */
@@ -67,11 +80,42 @@ export class Panel {
   }
 }
 
-/** The ranking or its error, and the paths to offer in either case. */
-async function load(view, signal) {
-  const answer = await get("similar", view.asked, signal).then((ranking) => ({ ranking }), (error) => ({ error }));
-  const target = answer.ranking?.results[0]?.type ?? view.target;
-  // A wide schema has too many paths to list. The builder still reaches them all.
-  const { paths } = await get("paths", { from_type: view.source, to_type: target }, signal).catch(() => ({ paths: [] }));
-  return { ...answer, view: { ...view, target, listed: paths, used: answer.ranking?.paths ?? [] } };
+/** The route and the parameters. Examples cannot steer a fixed path or a recommendation, so those only leave them out. */
+function request({ subject, own, examples, target }, k) {
+  const { to, path, measure, link, where, exclude_path } = own;
+  const [like, unlike] = [examples.like, examples.unlike].map((nodes) =>
+    nodes.filter((node) => node.type === target).map(keyOf));
+  const common = { ...subject.asked, where, exclude_path, k };
+  const exclude = [...like, ...unlike];
+  if (link) return { route: "recommend", asked: { ...common, link, exclude, why: k <= store.limits.explained } };
+  return { route: "similar", asked: { ...common, to, path, measure, ...(path.length === 1 ? { exclude } : { like, unlike }) } };
+}
+
+async function rank({ route, asked }, signal) {
+  const ranking = await get(route, asked, signal);
+  const nodes = await describe(ranking.results.map(keyOf), signal);
+  return { ...ranking, results: ranking.results.map((hit, place) => ({ ...hit, about: nodes[place].about })) };
+}
+
+/** A path from the address may not work. Then the other choices are still wanted. */
+function choicesFor({ subject, target, own }) {
+  const ask = (path) => get("choices", { from_type: subject.type, to: target, path });
+  return ask(own.path.length === 1 && own.path).catch(() => ask()).catch(() => null);
+}
+
+/** A way out for each choice that may be at fault. Each undoes that choice alone. */
+function remedies({ own, asked, side }) {
+  const undo = (label, choices) => button(label, () => change(forSide(side, choices)));
+  return [
+    own.where.length > 0 && undo("Remove the filter", { where: [] }),
+    own.exclude_path.length > 0 && undo("Leave nothing out", { exclude_path: [] }),
+    own.measure && undo("Use the automatic measure", { measure: "" }),
+    own.path.length > 0 && undo("Use the automatic mix", { path: [] }),
+    own.link && undo("Show what is similar", { link: "", to: "" }),
+    !own.link && own.to && undo("Use the query’s own type", { to: "", path: [] }),
+    [asked.like, asked.unlike, asked.exclude].some((keys) => keys?.length)
+      && button("Clear the examples", () => change({ like: [], unlike: [] })),
+    asked.k > MAPPED_K && button("Show fewer results", () => change({ k: "" })),
+    button("Try again", () => change({})),
+  ];
 }

@@ -1,7 +1,8 @@
 // The API's reference page, drawn from its OpenAPI description.
 
-import { get } from "./client.js";
+import { apiAddress, get } from "./client.js";
 import { h } from "./dom.js";
+import { keyOf } from "./store.js";
 
 function terms({ required, schema }) {
   const facts = [
@@ -23,12 +24,40 @@ function parameterRow(parameter) {
 
 const requiredFirst = (a, b) => b.required - a.required;
 
+/** For each route, the parameters of a request that works on this very store. */
+function examplesOn({ starters, alignments }) {
+  const [first, second = first] = starters.filter(({ type }) => type === starters[0].type);
+  if (!first) return { info: {} };
+  const [node, other] = [first, second].map(keyOf);
+  const aligned = starters.find(({ type }) => type === alignments.at(-1)?.from);
+  return {
+    info: {},
+    find: { text: first.name, k: 3 },
+    nodes: { node: [node, other] },
+    show: { node, k: 3 },
+    paths: { from_type: first.type, to_type: first.type, max_steps: 2 },
+    choices: { from_type: first.type },
+    similar: { node, k: 3, why: true },
+    explain: { a: node, b: other },
+    map: { node: [node, other] },
+    lookup: aligned && { node: keyOf(aligned) },
+  };
+}
+
+function example(path) {
+  const name = path.split("/").at(-1);
+  const address = examples[name] && new URL(apiAddress(name, examples[name]), location).href.replace(/\?$/, "");
+  return address && h("p", { class: "example" }, h("code", {}, `curl '${address}'`), h("a", { href: address }, "Try it"));
+}
+
 function route([path, { get: operation }]) {
   return h("section", { class: "card" },
     h("h2", {}, h("code", {}, `GET ${path}`)),
     h("p", { class: "muted" }, operation.description),
+    example(path),
     operation.parameters && h("table", {}, operation.parameters.toSorted(requiredFirst).map(parameterRow)));
 }
 
-const description = await get("openapi.json");
+const [description, overview] = await Promise.all([get("openapi.json"), get("overview")]);
+const examples = examplesOn(overview);
 document.getElementById("main").append(...Object.entries(description.paths).map(route));

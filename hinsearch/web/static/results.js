@@ -1,71 +1,90 @@
 // A ranking on the page: its hits, and the weight of each meaning.
 
-import { change, currentQuery } from "./address.js";
+import { change, currentQuery, forSide } from "./address.js";
 import { apiAddress } from "./client.js";
 import { h } from "./dom.js";
-import { bar, button, nodeLink, notes, nothing } from "./parts.js";
+import { mapOf } from "./map.js";
+import { aboutLine, bar, button, folded, nodeLink, notes, nothing, switcher } from "./parts.js";
 import { keyOf, store } from "./store.js";
-import { meaningOf, measureName, percent, score } from "./words.js";
+import { meaningOf, measureName, noun, percent, score } from "./words.js";
 
 const MEANINGS_SHOWN = 4;
+const MAX_FILE_NAME = 100;
 
-function action(hit, label, spoken, changes) {
-  const attributes = { class: "quiet", title: spoken, "aria-label": `${spoken}: ${hit.name}` };
+function action(hit, label, spoken, changes, disabled = false) {
+  const attributes = { class: "quiet", title: spoken, "aria-label": `${spoken}: ${hit.name}`, disabled };
   return button(label, () => change(changes(currentQuery())), { ...attributes, "data-focus": `${label} ${hit.rank}` });
 }
 
-function hitRow(hit, best, side) {
+function hitRow(hit, best, { side, own, examples }) {
   const key = keyOf(hit);
-  const adding = (list) => (query) => ({ [list]: [...new Set([...query[list], key])] });
+  const mark = (list, label, spoken) => {
+    // A measure that walks the whole network knows no paths for examples to weigh.
+    const measure = own.path.length || !store.walks.includes(own.measure) ? own.measure : "";
+    const changes = (query) => ({ [list]: [...new Set([...query[list], key])], ...forSide(side, { measure }) });
+    return !own.link && action(hit, label, spoken, changes, examples[list].length >= store.limits.nodes);
+  };
   return h("li", { class: "hit", "data-key": key },
     h("span", { class: "rank" }, hit.rank),
     h("span", { class: "name" }, nodeLink(hit), h("span", { class: "elsewhere" })),
-    h("span", { class: "score" }, bar(hit.score / best), score(hit.score)),
+    h("span", { class: "score" }, bar(Math.max(0, hit.score / best)), score(hit.score, best)),
     h("span", { class: "actions" },
-      action(hit, "+ More", "More like this", adding("like")),
-      action(hit, "− Less", "Less like this", adding("unlike")),
-      action(hit, "Why?", "Why", () => ({ why: key, side }))));
+      mark("like", "+ More", "More like this"),
+      mark("unlike", "− Less", "Less like this"),
+      action(hit, "Why?", "Why", () => ({ why: key, side }))),
+    h("span", { class: "lines" }, aboutLine(hit), hit.why && h("small", { class: "because" }, hit.why)));
 }
 
-export function hits({ query, results, notes: remarks }, asked, side) {
-  if (!results.length) return nothing("Nothing similar here", [...remarks, "Try another path or type of result."]);
+function download({ subject, route, asked, own, target }) {
+  const parts = [subject.title.slice(0, MAX_FILE_NAME / 2), route, noun(target, 2), own.path, own.measure, own.where];
+  const name = parts.flat().join(" ").match(/[\p{L}\p{M}\p{N}]+/gu).join("-").slice(0, MAX_FILE_NAME);
+  const href = apiAddress(route, { ...asked, format: "excel" });
+  return h("a", { class: "button", href, download: `${name}.csv`, "aria-label": "Download CSV" }, "CSV ↓");
+}
+
+export function hits(ranking, view) {
+  const { query, results } = ranking;
+  const { asked, own, target } = view;
+  if (!results.length) return nothing(own.link ? "Nothing to recommend" : "Nothing similar here", ranking.notes);
   const measures = query.measure.split("+").map(measureName).join(" and ");
-  const csv = apiAddress("similar", { ...asked, format: "csv" });
   const more = Math.min(2 * asked.k, store.limits.results);
+  const views = [["List", !view.map, () => change({ view: "" })], ["Map", view.map, () => change({ view: "map" })]];
   return [
     h("header", { class: "row" },
-      h("h2", {}, "Most similar"),
-      h("span", { class: "muted", role: "status" }, `Top ${results.length} by ${measures}`),
-      h("a", { class: "button", href: csv, download: true }, "Download CSV")),
-    h("ol", {}, results.map((hit) => hitRow(hit, results[0].score, side))),
-    results.length === asked.k && more > asked.k
-      && button("Show more", () => change({ k: more }), { class: "quiet more", "data-focus": "more" }),
-    notes(remarks),
+      h("h2", {}, `${own.link ? "Recommended" : "Most similar"} ${noun(target, 2)}`),
+      h("span", { class: "muted", role: "status" }, `Top ${results.length}`, !own.link && ` by ${measures}`),
+      switcher("View", views), download(view)),
+    view.map ? mapOf(ranking, view) : [
+      h("ol", {}, results.map((hit) => hitRow(hit, results[0].score, view))),
+      results.length === asked.k && more > asked.k
+        && button("Show more", () => change({ k: more }), { class: "quiet more", "data-focus": "more" }),
+    ],
+    notes(ranking.notes),
   ];
 }
 
-function advice(paths, asked, side) {
-  const guided = asked.like.length + asked.unlike.length > 0;
+function advice(paths, { asked, own, side }) {
+  if (own.link) return "Learned from the links of this kind that the network already has.";
   if (!paths.length) return "Close in the whole network, along links of every kind.";
-  if (!guided) return paths.length > 1 && "Mark results with More or Less to shift the weight.";
-  if (asked.path.length !== 1) return "Learned from your examples.";
+  if (asked.like?.length || asked.unlike?.length) return "Learned from your examples.";
+  if (!asked.exclude?.length) return paths.length > 1 && "Mark results with More or Less to shift the weight.";
   return [
-    "You fixed this path, so your examples cannot change it. ",
-    button("Let them choose", () => change({ [`path${side}`]: [] }), { class: "plain" }),
+    "You fixed this path, so your examples are only left out. ",
+    button("Let them choose", () => change(forSide(side, { path: [], measure: "" })), { class: "plain" }),
   ];
 }
 
-export function weights({ paths }, asked, side) {
+export function weights({ paths }, view) {
   const total = paths.reduce((sum, { weight }) => sum + weight, 0);
   const rows = paths.map((path) => h("li", {},
     h("span", {}, meaningOf(path), " ", h("code", {}, path.path)),
     h("b", {}, percent(path.weight / total)),
     bar(path.weight / total)));
-  const folded = rows.splice(MEANINGS_SHOWN);
+  const rest = rows.splice(MEANINGS_SHOWN);
   return [
-    h("h2", {}, "What “similar” means here"),
-    h("p", { class: "muted" }, advice(paths, asked, side)),
+    h("h2", {}, view.own.link ? "What speaks for a link" : "What “similar” means here"),
+    h("p", { class: "muted" }, advice(paths, view)),
     h("ul", {}, rows),
-    folded.length > 0 && h("details", {}, h("summary", { class: "muted" }, `${folded.length} more`), h("ul", {}, folded)),
+    rest.length > 0 && folded(`${rest.length} more`, h("ul", {}, rest)),
   ];
 }

@@ -1,51 +1,83 @@
-// A drawing of the schema: types as boxes, relations as lines. Positions are percentages, so it fits any width.
+// A drawing of the schema: types as boxes, relations as lines. dagre finds places at which nothing overlaps.
 
-import { h, svg } from "./dom.js";
-import { placeTypes } from "./layout.js";
-import { hueOf, store } from "./store.js";
-import { spaced, whole } from "./words.js";
+import { h, onWidth, setPixels, svg } from "./dom.js";
+import { hueOf, isGuessed, store } from "./store.js";
+import { Graph, layout } from "./vendor/dagre.esm.js";
+import { counted, spaced, whole } from "./words.js";
 
-const SPREAD = 13;
+// Relations between the same types share one line. Where more share it than this, they are counted, not named.
+const MAX_NAMED = 3;
+// With more lines than this, labels would spread the drawing too far, and only the list of relations names them.
+const MAX_LABELLED_LINES = 12;
+// The layout's time grows quickly with the lines, so only the largest are drawn.
+const MAX_LINES = 80;
+const MIN_SCALE = 0.8;
 
-/** The curve of a relation and the place of its label. Those between the same types fan out. */
-function curve(name, places) {
-  const pair = ({ from, to }) => [from, to].sort();
-  const [a, b] = pair(store.relations[name]).map((type) => places.get(type));
-  const parallel = (other) => pair(store.relations[other]).join() === [a.type, b.type].join();
-  const siblings = Object.keys(store.relations).filter(parallel);
-  const place = siblings.indexOf(name);
-  if (a === b) {
-    const rise = (a.y > 50 ? -1 : 1) * (22 + 11 * place);
-    return { d: `M${a.x},${a.y} c-22,${rise / 0.75} 22,${rise / 0.75} 0,0`, x: a.x, y: a.y + rise };
-  }
-  const bend = (SPREAD * (2 * place + 1 - siblings.length)) / 2 / Math.hypot(b.x - a.x, b.y - a.y);
-  const [dx, dy] = [bend * (a.y - b.y), bend * (b.x - a.x)];
-  const [x, y] = [(a.x + b.x) / 2 + dx, (a.y + b.y) / 2 + dy];
-  return { d: `M${a.x},${a.y} Q${x + dx},${y + dy} ${b.x},${b.y}`, x, y };
+function bundles() {
+  const edges = (names) => names.reduce((sum, name) => sum + store.relations[name].edges, 0);
+  const ends = (name) => [store.relations[name].from, store.relations[name].to];
+  const shared = Map.groupBy(Object.keys(store.relations), (name) => JSON.stringify(ends(name).sort()));
+  const all = [...shared.values()].map((names) => ({ names, from: ends(names[0])[0], to: ends(names[0])[1] }));
+  return {
+    loops: all.filter(({ from, to }) => from === to),
+    lines: all.filter(({ from, to }) => from !== to).sort((a, b) => edges(b.names) - edges(a.names)).slice(0, MAX_LINES),
+  };
+}
+
+const namesOf = ({ names }) => (names.length > MAX_NAMED ? [counted(names.length, "relation")] : names.map(spaced));
+
+function arranged(boxes, lines, rankdir) {
+  const size = (element) => element && { width: element.offsetWidth, height: element.offsetHeight };
+  const graph = new Graph().setGraph({ rankdir, nodesep: 12, edgesep: 8, ranksep: 30, marginx: 4, marginy: 4 });
+  for (const [type, box] of boxes) graph.setNode(type, size(box));
+  for (const { from, to, label } of lines) graph.setEdge(from, to, { ...size(label), labelpos: "c" });
+  layout(graph);
+  return graph;
+}
+
+/** A smooth curve from the first point to the last, which the others bend. */
+function curve([first, ...rest]) {
+  const bends = rest.slice(0, -1).map(({ x, y }, place) => {
+    const next = rest[place + 1];
+    const end = place === rest.length - 2 ? next : { x: (x + next.x) / 2, y: (y + next.y) / 2 };
+    return `Q${x},${y} ${end.x},${end.y}`;
+  });
+  return `M${first.x},${first.y} ${bends.join(" ")}`;
 }
 
 /**
  * Without options the drawing is only to be seen. While a path is built, `at` is the type that it has reached,
- * `taken` its steps so far, and `offered` the next ones: a click on their type or relation calls `onStep`.
+ * `taken` its steps so far, and `offered` the next ones. A click on a type calls `onType` with it.
  */
-export function drawSchema({ at, taken = [], offered = [], onStep } = {}) {
-  const types = Object.keys(store.types);
-  const places = placeTypes(types);
-  for (const point of places.values()) Object.assign(point, { x: 14 + 72 * point.x, y: 11 + 78 * point.y });
-
-  const item = (step, { x, y }, attributes, ...children) => {
-    const control = onStep && { type: "button", disabled: !step, onclick: () => onStep(step) };
-    return h(onStep ? "button" : "span", { "--x": `${x}%`, "--y": `${y}%`, ...control, ...attributes }, children);
-  };
-  const relations = Object.keys(store.relations).map((name) => ({ name, ...curve(name, places) }));
-  const lines = relations.map(({ name, d }) =>
-    svg("path", { d, class: taken.some((step) => step.relation === name) && "taken" }));
-  const labels = relations.map(({ name, ...place }) =>
-    item(offered.find((step) => step.relation === name), place, { class: "relation" }, spaced(name)));
-  const boxes = types.map((type) =>
-    item(offered.find((step) => step.to === type), places.get(type),
-      { class: type === at ? "type current" : "type", "--hue": hueOf(type), "data-type": type },
-      h("b", {}, spaced(type)), h("small", {}, whole(store.types[type].nodes))));
-  return h("div", { class: "schema", "--types": types.length },
-    svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" }, lines), labels, boxes);
+export function drawSchema({ at, taken = [], offered = [], onType } = {}) {
+  const { loops, lines } = bundles();
+  const boxes = new Map(Object.keys(store.types).map((type) => {
+    const control = onType && { type: "button", disabled: !offered.some(({ to }) => to === type), onclick: () => onType(type) };
+    const attributes = { class: type === at ? "type current" : "type", "--hue": hueOf(type), "data-type": type };
+    const own = loops.filter(({ from }) => from === type).flatMap(namesOf);
+    return [type, h(onType ? "button" : "span", { ...attributes, ...control },
+      h("b", {}, spaced(type)), h("small", {}, whole(store.types[type].nodes)), own.map((name) => h("small", {}, `↻ ${name}`)))];
+  }));
+  for (const line of lines) {
+    const classes = [taken.some((step) => line.names.includes(step.relation)) && "taken", line.names.every(isGuessed) && "guessed"];
+    line.path = svg("path", { class: classes.filter(Boolean).join(" ") });
+    if (lines.length <= MAX_LABELLED_LINES) line.label = h("span", { class: "relation" }, namesOf(line).map((name) => h("small", {}, name)));
+  }
+  const sheet = h("div", {},
+    svg("svg", { "aria-hidden": "true" }, lines.map(({ path }) => path)), lines.map(({ label }) => label), [...boxes.values()]);
+  const frame = h("div", { class: "schema", tabindex: 0, role: "group", "aria-label": "The types and their relations" }, sheet);
+  return onWidth(frame, (room) => {
+    const across = arranged(boxes, lines, "LR");
+    const graph = across.graph().width <= room ? across : arranged(boxes, lines, "TB");
+    const place = (element, { x, y }) => setPixels(element, { left: x, top: y });
+    for (const [type, box] of boxes) place(box, graph.node(type));
+    for (const { from, to, path, label } of lines) {
+      path.setAttribute("d", curve(graph.edge(from, to).points));
+      if (label) place(label, graph.edge(from, to));
+    }
+    const { width, height } = graph.graph();
+    setPixels(sheet, { width, height });
+    sheet.style.zoom = Math.max(MIN_SCALE, Math.min(1, room / (width + 1), parseFloat(getComputedStyle(frame).maxHeight) / (height + 1)));
+    sheet.classList.add("arranged");
+  });
 }

@@ -12,9 +12,15 @@ export async function loadStore() {
 
 export const keyOf = (node) => `${node.type}:${node.id}`;
 
-export const hueOf = (type) => HUES[Math.max(0, Object.keys(store.types).indexOf(type)) % HUES.length];
+export const hueAt = (place) => HUES[place % HUES.length];
+
+export const hueOf = (type) => hueAt(Math.max(0, Object.keys(store.types).indexOf(type)));
+
+export const textTypes = () => Object.keys(store.texts);
 
 export const isAligned = (type) => store.alignments.some(({ from, to }) => type === from || type === to);
+
+export const isGuessed = (relation) => store.alignments.some((alignment) => alignment.relation === relation);
 
 /** The moves that leave a type: along each relation, and against those that have a direction. */
 export function stepsFrom(type) {
