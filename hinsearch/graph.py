@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from hinsearch import defaults, embedding
-from hinsearch.align import lookup
+from hinsearch.align import lookup, review
 from hinsearch.align import run as aligning
 from hinsearch.align.evaluation import compare as alignment_evaluation
 from hinsearch.align.evaluation.compare import Names
@@ -709,12 +709,14 @@ class Graph:
         anchors: str | None = None,
         *,
         between: Sequence[str] | None = None,
+        within: str | None = None,
+        answers: FilePath | Frame | Sequence[FilePath | Frame] | None = None,
         method: str = "metapath",
         option: "AlignerOptions" = None,
         k: int = 30,
         seed: int = 0,
         one_to_one: bool = False,
-        relation: str = "matches",
+        relation: str | None = None,
         output: FilePath | None = None,
     ) -> Table[Aligned]:
         """Find each node's `k` likeliest counterparts, and store them with the known pairs as a weighted relation.
@@ -723,12 +725,17 @@ class Graph:
         ----------
         anchors, between
             The relation that holds the known pairs or, without any, the two types.
+        within
+            Find the duplicates in this one type instead.
+        answers
+            Tables from `review`, with yes or no in the column `answer`. Later runs remember them.
         method, option
             An installed aligner, and its options, such as `{"iterate": False}`.
         one_to_one
             Keep only an assignment, in which no node has two counterparts.
         relation
-            The name of the result. It replaces only an earlier alignment of the same two types.
+            The name of the result, by default `matches` or `duplicates`. It replaces only an earlier alignment of
+            the same types.
         output
             A .tsv, .csv or .parquet file that also gets the candidates, in both directions.
 
@@ -749,8 +756,8 @@ class Graph:
         462
         """
         return aligning.align(
-            self._network(), anchors, between=between, method=method, option=option, k=k, seed=seed,
-            one_to_one=one_to_one, relation=relation, output=output,
+            self._network(), anchors, between=between, within=within, answers=answers, method=method, option=option,
+            k=k, seed=seed, one_to_one=one_to_one, relation=relation, output=output,
         )  # fmt: skip
 
     def alignments(self) -> list[dict[str, Any]]:
@@ -819,6 +826,38 @@ class Graph:
         'acm_author'
         """
         return lookup.lookup(self._network(), node, k=k, one_to_one=one_to_one, to=to, relation=relation)
+
+    @retry_on_change
+    def review(
+        self, *, k: int = 20, relation: str | None = None, relations: bool = False, output: FilePath | None = None
+    ) -> Table[Any]:
+        """The `k` pairs of an alignment that are most worth a person's look.
+
+        Parameters
+        ----------
+        relation
+            The stored alignment. By default the newest.
+        relations
+            List the relations of the two networks that correspond, in place of the pairs.
+        output
+            A new .csv or .tsv file to fill in, and to give to `align` as `answers`.
+
+        Returns
+        -------
+        Table
+            The pairs whose confidence is nearest to a half, with their evidence and an empty column `answer`.
+
+        Raises
+        ------
+        QueryError
+            There is no alignment with a confidence, or `output` exists.
+
+        Examples
+        --------
+        >>> hinsearch.open("both.hin").review(relations=True).columns
+        ('left', 'right', 'reversed', 'edges')
+        """
+        return review.review(self._network(), k=k, relation=relation, relations=relations, output=output)
 
     @retry_on_change
     def evaluate_ranking(

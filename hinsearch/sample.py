@@ -70,9 +70,8 @@ def _scenes(graph: Graph, store: str) -> Iterator[Scene]:
 
 
 def _across(graph: Graph, store: str) -> Iterator[Scene]:
-    # Not the default aligner, which takes several times as long, and compiles its loops on a first run.
-    command = ["align", store, "--anchors", "same_as", "--method", "isorank", "-k", "3"]
-    question = "Which authors of the ACM library are those of DBLP, judging by their co-authors alone?"
-    yield Scene(question, command, graph.align("same_as", method="isorank", k=3))
+    command = ["align", store, "--anchors", "same_as", "-k", "3"]
+    question = "Which authors of the ACM library are those of DBLP?"
+    yield Scene(question, command, graph.align("same_as", k=3))
     question = f"Who is DBLP's {MISSPELLED} in the ACM library?"
     yield Scene(question, ["lookup", store, MISSPELLED, "-k", "2"], graph.lookup(MISSPELLED, k=2))

@@ -1,4 +1,4 @@
-"""The commands `align`, `aligners`, `lookup` and `evaluate alignment`."""
+"""The commands `align`, `aligners`, `lookup`, `review` and `evaluate alignment`."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -47,11 +47,13 @@ study = options.together(
 @click.command()
 @options.store
 @sides
+@click.option("--within", metavar="TYPE", help="Find the duplicates in one type instead.")
+@click.option("--answers", multiple=True, type=click.Path(), help="A file of `review`, with yes or no filled in.")
 @click.option("--method", default="metapath", show_default=True, metavar="NAME", help="See `hinsearch aligners`.")
 @tuning
 @options.top_k(30)
 @click.option("--one-to-one", is_flag=True, help="Keep only an assignment, in which no node has two counterparts.")
-@click.option("--relation", default="matches", show_default=True, metavar="NAME", help="The relation to store.")
+@click.option("--relation", metavar="NAME", help="The relation to store.  [default: matches, or duplicates]")
 @click.option("-o", "--output", "file", type=click.Path(), help="Also write a file: .tsv, .csv or .parquet.")
 @options.memory
 @options.output
@@ -62,6 +64,7 @@ def align(store: str, file: str | None, memory: str | None, output: str | None, 
         hinsearch align social.hin --anchors same_as
         hinsearch align social.hin --anchors same_as --method kgeua --option iterate=false -o matches.tsv
         hinsearch align social.hin --between twitter facebook
+        hinsearch align dblp.hin --within author
     """
     with opened(store, memory) as graph:
         aligned = graph.align(output=file, **choices)
@@ -108,6 +111,25 @@ def lookup(store: str, node: str, output: str | None, **choices: Any) -> None:
     if output != "json":
         note([f"The same as {found.query}, by {found.method}:"])
     show(found, output)
+
+
+@click.command()
+@options.store
+@options.top_k(20)
+@click.option("--relation", metavar="NAME", help="The stored alignment to read.  [default: the newest]")
+@click.option("--relations", is_flag=True, help="List the relations that correspond, in place of the pairs.")
+@click.option("-o", "--output", "file", type=click.Path(), help="Also write a new file to fill in: .csv or .tsv.")
+@options.output
+def review(store: str, file: str | None, output: str | None, **choices: Any) -> None:
+    """List the pairs that are most worth a person's look. Run `align` first.
+
+    \b
+        hinsearch review shops.hin -o answers.csv
+        hinsearch align shops.hin --between abt buy --answers answers.csv
+    """
+    with opened(store) as graph:
+        questions = graph.review(output=file, **choices)
+    show(questions, output)
 
 
 @click.command()

@@ -18,7 +18,7 @@ from hinsearch.cli.output import show
     "--format",
     metavar="NAME",
     help="scopus, wos, pubmed, bibtex, ris, openalex, dblp-xml, dblp-api, aminer-text, aminer-json, graphml, gexf, "
-    "gml, pajek, rdf, neo4j, triples, edgelist, ratings, recbole or hne.  [default: guess]",
+    "gml, pajek, rdf, neo4j, triples, graph-pair, edgelist, ratings, recbole or hne.  [default: guess]",
 )
 @click.option("--encoding", default="utf-8", show_default=True, help="The encoding of files of known formats.")
 @options.memory

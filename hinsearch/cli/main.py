@@ -69,6 +69,7 @@ class Commands(click.Group):
         aligning.align,
         aligning.aligners,
         aligning.lookup,
+        aligning.review,
         evaluating.evaluate,
         serving.serve,
         maintaining.copy,

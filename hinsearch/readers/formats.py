@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hinsearch.errors import InputError, unknown
 from hinsearch.readers.bibliographies import aminer, dblp, exports, openalex, references
-from hinsearch.readers.graphs import drawings, edge_lists, graphml, hne, neo4j, rdf, recbole, triples
+from hinsearch.readers.graphs import drawings, edge_lists, graph_pair, graphml, hne, neo4j, rdf, recbole, triples
 from hinsearch.readers.inputs import Input
 from hinsearch.store.batches import Batch
 
@@ -55,6 +55,7 @@ FORMATS = {
     "neo4j": Format(neo4j.recognises, neo4j.read, companions=neo4j.companions),
     "ratings": Format(edge_lists.recognises_ratings, edge_lists.read_ratings, companions=edge_lists.ratings_companions),
     "edgelist": Format(edge_lists.recognises, edge_lists.read),
+    "graph-pair": Format(lambda file: False, graph_pair.read),
     "triples": Format(triples.recognises, triples.read, companions=triples.companions),
 }
 
