@@ -108,8 +108,8 @@ class Problem:
     extra_anchors: Nodes = field(default_factory=no_pairs)
     # Pairs that are known not to be the same.
     rejected: Nodes = field(default_factory=no_pairs)
-    # How many of the anchors are answers to a review. Those are the hard cases, and no fair sample of the true pairs.
-    reviewed: int = 0
+    # The known pairs that are answers to a review. Those are the hard cases, and no fair sample of the true pairs.
+    reviewed: Nodes = field(default_factory=no_pairs)
     # Whether both sides are one table, whose duplicates are sought. Each pair then stands in both orders.
     within: bool = False
 

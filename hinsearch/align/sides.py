@@ -157,7 +157,7 @@ def problem_of(task: Task, answers: Sequence[Answer] = ()) -> Problem:
     # An answer counts for more than the relation of anchors.
     known = np.column_stack((marks(np.vstack([given, confirmed]), shape).sign() > marks(rejected, shape)).nonzero())
     problem = Problem(
-        left, right, no_pairs(), network.budget, rejected=rejected, reviewed=len(confirmed), within=task.within
+        left, right, no_pairs(), network.budget, rejected=rejected, reviewed=confirmed, within=task.within
     )
     return problem.knowing(known[known[:, 0] != known[:, 1]] if task.within else known)
 

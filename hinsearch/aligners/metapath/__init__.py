@@ -17,7 +17,7 @@ from hinsearch.aligners.common.pairs import Pairs
 from hinsearch.aligners.metapath.attributes import SharedType, of_neighbours, own_signals
 from hinsearch.aligners.metapath.learning import Chains
 from hinsearch.aligners.metapath.links import Topology, link_signals
-from hinsearch.aligners.metapath.mixture import Mixture
+from hinsearch.aligners.metapath.mixture import Mixture, leaders
 from hinsearch.aligners.metapath.signals import Scored, Signal
 from hinsearch.errors import QueryError
 from hinsearch.support.progress import working
@@ -28,11 +28,11 @@ ROUNDS, CANDIDATES = 9, 30
 ROUNDS_WITHOUT_LINKS = 2
 MIN_ANCHORS = 4
 MIN_RECOVERED = 0.05
-# Without anchors, links join in for some rounds if the nodes' own signals match this share of the nodes. If they match
-# fewer, the pairs of this confidence stand in for anchors.
+# Learning without anchors needs signals that put this share of the few known pairs ahead of all rivals and, where
+# links could do better, that match this share of the nodes. Links then join in for some rounds.
+MIN_LEADING, MIN_MATCHED = 0.6, 0.15
 ROUNDS_WITHOUT_ANCHORS = 2
-MIN_MATCHED = 0.15
-MIN_SEED_CONFIDENCE = 0.8
+SEED_PASSES, MIN_SEED_SIMILARITY = 4, 0.5
 
 
 def align(
@@ -88,19 +88,18 @@ def _scores(
 ) -> ExplainedScores:
     anchors = Pairs.of(problem.anchors, problem.shape)
     notes = []
-    if own and (problem.within or len(anchors) - problem.reviewed < ENOUGH_ANCHORS):
+    fair = anchors.outside(Pairs.of(problem.reviewed, problem.shape))
+    if own and (problem.within or len(fair) < ENOUGH_ANCHORS):
         few = f"Only {len(anchors):,} pairs" if len(anchors) else "No anchors"
-        notes.append(f"{few} were known, so the confidence is estimated from how alike the candidates are.")
-        mixture = Mixture(problem, own, random)
-        if not networks or mixture.matching.sum() >= MIN_MATCHED * min(problem.shape):
-            for _ in range(min(rounds, ROUNDS_WITHOUT_ANCHORS) if networks else 0):
-                signals = [*own, *link_signals(networks, mixture.matching, random)]
-                mixture = Mixture(problem, signals, random, mixture.matching)
-            return replace(mixture.scores(candidates), notes=notes)
-        sure = Pairs.union([mixture.matching >= MIN_SEED_CONFIDENCE], problem.shape).outside(
-            Pairs.of(problem.known, problem.shape)
-        )
-        anchors = Pairs.union([anchors.matrix(), sure.matrix()], problem.shape)
+        if mixture := _mixture(problem, fair, own, networks, random):
+            note = f"{few} were known, so the confidence is estimated from how alike the candidates are."
+            return replace(mixture.scores(candidates), notes=[note])
+        anchors = _with_seeds(problem, own, networks, random) if networks else anchors
+        if seeds := len(anchors) - len(problem.anchors):
+            notes.append(
+                f"{few} were known, so the search started from {seeds:,} pairs that are more alike than any rival. "
+                "The confidence takes those for true, so it is rough."
+            )
     if len(anchors) < MIN_ANCHORS:
         raise QueryError(
             f"Too few anchors to learn from: {len(problem.anchors)} known, and "
@@ -122,6 +121,33 @@ def _scores(
         if networks:
             scores = replace(scores, matrix=scores.matrix.maximum(_prominent_pairs(problem, candidates)))
     return replace(scores, notes=notes)
+
+
+def _mixture(
+    problem: Problem, anchors: Pairs, own: list[Signal], networks: list[Topology], random: np.random.Generator
+) -> Mixture | None:
+    """What can be learned without anchors. None if the nodes' own signals are too weak for that."""
+    if len(anchors) >= MIN_ANCHORS and not problem.within and anchors.among(leaders(problem, own)).mean() < MIN_LEADING:
+        return None
+    mixture = Mixture(problem, own, random)
+    if networks and mixture.matching.sum() < MIN_MATCHED * min(problem.shape):
+        return None
+    for _ in range(ROUNDS_WITHOUT_ANCHORS if networks else 0):
+        mixture = Mixture(problem, [*own, *link_signals(networks, mixture.matching, random)], random, mixture.matching)
+    return mixture
+
+
+def _with_seeds(problem: Problem, own: list[Signal], networks: list[Topology], random: np.random.Generator) -> Pairs:
+    """The anchors, and the pairs that are far ahead of their rivals.
+
+    Links get a say after the first pass. Otherwise all seeds would look the same, and teach that nothing else counts.
+    """
+    known, anchors = Pairs.of(problem.known, problem.shape), Pairs.of(problem.anchors, problem.shape).matrix()
+    matching = anchors
+    for number in range(SEED_PASSES):
+        signals = [*own, *link_signals(networks if number else [], matching, random)]
+        matching = anchors + leaders(problem, signals, MIN_SEED_SIMILARITY).outside(known).matrix()
+    return Pairs.union([matching], problem.shape)
 
 
 def _prominent_pairs(problem: Problem, k: int) -> sparse.csr_array:

@@ -25,7 +25,7 @@ ENOUGH_HIDDEN = 2500
 FEW_CANDIDATES, MORE_CANDIDATES = 5, 10
 # The nodes of a pair with this share need no new candidates.
 SURE = 0.97
-# The rounds end early once the matching grows by less than this share.
+# The rounds end early once the matching changes by less than this share.
 MIN_GROWTH = 0.003
 MIN_WITNESS_SHARE = 0.02
 # The part of the confidence that comes from the chains, against the last scoring.
@@ -113,7 +113,7 @@ class Chains:
                 del comparison
             if last:
                 break
-            growing = self._sureness() > (1 + MIN_GROWTH) * before
+            growing = abs(self._sureness() - before) > MIN_GROWTH * before
         assert ranker is not None
         return ranker, Tally.pooled(orphaned)
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from hinsearch.align.problem import Problem
+from hinsearch.align.problem import Problem, marks
 from hinsearch.align.scores import ExplainedScores, Floats, Nodes
 from hinsearch.aligners.common.pairs import Pairs
 from hinsearch.aligners.metapath.attributes import SharedType
@@ -24,9 +24,10 @@ from hinsearch.support.jit import kernel
 from hinsearch.support.progress import track
 
 CANDIDATES = 8
-STEPS = 20
+# From the similarities alone, and from the labels of an earlier mixture.
+STEPS, STEPS_FROM_LABELS = 20, 8
 MESSAGE_PASSES = 25
-MAX_EXAMPLES = 150_000
+MAX_EXAMPLES = 60_000
 # The search starts from pairs that are about this alike, and within this factor of both their nodes' best.
 START_SIMILARITY, LEAD = 0.53, 1.2
 # Before anything is learned, a pair is as likely as not at this similarity, and its log-odds rise at this rate.
@@ -60,7 +61,7 @@ class Mixture:
         # The signals that say most about identity. In one table, having the same neighbours does not: co-authors do.
         own = [number for number, signal in enumerate(signals) if not isinstance(signal, SharedType)]
         self._telling = own if own and problem.within else list(range(len(signals)))
-        comparison = self._compare(CANDIDATES)
+        comparison = _compare(problem, signals, CANDIDATES)
         pairs = comparison.pairs
         total = np.nansum(comparison.similarities, axis=0)
         self._crowding = [_crowding(pairs.rows, total, pairs.shape[0]), _crowding(pairs.columns, total, pairs.shape[1])]
@@ -80,11 +81,12 @@ class Mixture:
         penalty = np.r_[
             RIDGE * (np.sqrt((examples[:-1] ** 2).sum(axis=1) / max(len(sample), 1)) + 0.01) ** 2, BIAS_RIDGE
         ]
-        chances = self._with_known(pairs, _start(pairs, likeness)) if start is None else pairs.read(start)
+        first = _leading(pairs, likeness) * expit(2 * PRIOR_SLOPE * (likeness - START_SIMILARITY))
+        chances = self._with_known(pairs, first) if start is None else pairs.read(start)
         grouped = _grouped(pairs, likeness) if self._problem.within else None
         chances = chances if grouped is None else np.maximum(chances, grouped)
         weights: Floats = np.zeros(len(features))
-        for step in track(range(STEPS), "Learning from the candidates"):
+        for step in track(range(STEPS if start is None else STEPS_FROM_LABELS), "Learning from the candidates"):
             weights = _newton(examples, prior[sample], chances[sample], penalty, weights, 2 if step else 10)
             self._weights = weights.astype(np.float32)
             self._unmatched = [
@@ -94,9 +96,8 @@ class Mixture:
         return pairs[chances > PLAUSIBLE].matrix(chances[chances > PLAUSIBLE])
 
     def scores(self, candidates: int) -> ExplainedScores:
-        comparison = self._compare(
-            candidates if sum(self._problem.shape) <= MANY_NODES else min(candidates, CANDIDATES)
-        )
+        k = candidates if sum(self._problem.shape) <= MANY_NODES else min(candidates, CANDIDATES)
+        comparison = _compare(self._problem, self._signals, k)
         pairs = comparison.pairs
         features, likeness = self._features(comparison)
         self._centre(features)
@@ -116,13 +117,6 @@ class Mixture:
             )
         )
         return explained(pairs, chances, added)
-
-    def _compare(self, k: int) -> Comparison:
-        shape = self._problem.shape
-        search = Search(k, (np.ones(shape[0], bool), np.ones(shape[1], bool)))
-        found = [self._known.matrix(), self._rejected.matrix(), *(signal.propose(search) for signal in self._signals)]
-        pairs = Pairs.union(found, shape)
-        return Comparison(pairs[pairs.rows != pairs.columns] if self._problem.within else pairs, self._signals)
 
     def _features(self, comparison: Comparison) -> tuple[Floats, Floats]:
         """Features by pairs, with a last row of ones, and each pair's mean similarity.
@@ -156,11 +150,28 @@ class Mixture:
         return values
 
 
-def _start(pairs: Pairs, likeness: Floats) -> Floats:
-    """The first labels, for the pairs that are alike and about their nodes' best. Such pairs share their node."""
-    leading = (LEAD * likeness > np.maximum(*pairs.ends(pairs.maxima(likeness)))).astype(np.float64)
-    rivals = np.maximum(*pairs.ends(pairs.sums(leading)))
-    return leading / np.maximum(rivals, 1) * expit(2 * PRIOR_SLOPE * (likeness - START_SIMILARITY))
+def leaders(problem: Problem, signals: Sequence[Signal], least: float = 0) -> Pairs:
+    """The pairs that are well ahead of all rivals in their summed similarities, and at `least` so alike in one."""
+    comparison = _compare(problem, signals, CANDIDATES)
+    similarities = np.nan_to_num(comparison.similarities)
+    pairs = comparison.pairs
+    chosen = (_leading(pairs, similarities.sum(axis=0)) == 1) & (similarities.max(axis=0) >= least)
+    return pairs[chosen & ~pairs.among(Pairs.of(problem.rejected, problem.shape))]
+
+
+def _compare(problem: Problem, signals: Sequence[Signal], k: int) -> Comparison:
+    """The pairs that the signals propose, and those that are known to be right or wrong."""
+    search = Search(k, (np.ones(problem.left.size, bool), np.ones(problem.right.size, bool)))
+    labelled = marks(np.vstack([problem.known, problem.rejected]), problem.shape)
+    pairs = Pairs.union([labelled, *(signal.propose(search) for signal in signals)], problem.shape)
+    return Comparison(pairs[pairs.rows != pairs.columns] if problem.within else pairs, signals)
+
+
+def _leading(pairs: Pairs, likeness: Floats) -> Floats:
+    """1 for a pair that is well ahead of its rivals. Pairs that are about equally good share that."""
+    left, right = (LEAD * likeness > best for best in pairs.ends(pairs.maxima(likeness)))
+    rivals = np.maximum(np.bincount(pairs.rows, left)[pairs.rows], np.bincount(pairs.columns, right)[pairs.columns])
+    return (left & right) / np.maximum(rivals, 1)
 
 
 def _grouped(pairs: Pairs, likeness: Floats) -> Floats:
