@@ -229,11 +229,13 @@ class Graph:
         return browse.paths(self._network(), from_type, to_type, max_steps=max_steps)
 
     @retry_on_change
-    def choices(self, from_type: str, *, to: str | None = None, path: str | None = None) -> Choices:
+    def choices(self, from_type: str, *, node: Nodes = None, to: str | None = None, path: str | None = None) -> Choices:
         """The paths that work from one type to another, most useful first, each with the measures that it takes.
 
         Parameters
         ----------
+        node
+            The query, if it is known. Paths on which it cannot start are left out.
         to
             The type of the results. By default `from_type`.
         path
@@ -255,7 +257,7 @@ class Graph:
         >>> best.path, "pathsim" in best.measures
         ('APV', False)
         """
-        return choices.choices(self._network(), from_type, to, path)
+        return choices.choices(self._network(), from_type, as_tuple(node), to, path)
 
     @retry_on_change
     def text_types(self) -> dict[str, list[str]]:

@@ -31,12 +31,14 @@ class Edges:
         # An alignment's guesses are left out: obscure nodes get most of them.
         self.steps = [step for step in steps_from(network.schema, kind) if step.relation.name not in network.guessed]
         sources = [(network.adjacency(step.relation).key, step.forward) for step in self.steps]
-        key = digest("edges of nodes", network.node_version(kind), sources)
+        key = digest("edge counts", network.node_version(kind), sources)
         arrays = network.cache.arrays(key, lambda: self._count(network, network.size(kind)))
         self.degrees: Integers = arrays["degrees"]
         self.best_connected: Integers = arrays["best connected"]
         # A step tells more about a node if most nodes have it, and few edges of it: a paper's venue, not its words.
         self.telling = dict(zip(self.steps, arrays["telling"].tolist(), strict=True))
+        # The steps that no node has two edges of, as from a paper to its venue.
+        self.single = {step for step, most in zip(self.steps, arrays["most"], strict=True) if most <= 1}
         self._has_step = arrays["has step"]
 
     def steps_at(self, nodes: Integers) -> dict[Step, int]:
@@ -47,16 +49,18 @@ class Edges:
     def _count(self, network: Network, size: int) -> Arrays:
         total = np.zeros(size, np.int64)
         telling = np.zeros(len(self.steps))
+        most = np.zeros(len(self.steps), np.int64)
         has_step = np.zeros((len(self.steps), (size + 7) // 8), np.uint8)
         for place, step in enumerate(self.steps):
             rows = network.adjacency(step.relation).rows
             counts = np.diff(rows.indptr) if step.forward else np.bincount(rows.indices, minlength=size)
             total += counts
+            most[place] = counts.max(initial=0)
             having = np.count_nonzero(counts)
             telling[place] = having / max(size, 1) * having / max(counts.sum(), 1)
             has_step[place] = np.packbits(counts > 0, bitorder="little")
         order = np.argsort(-total, kind="stable")
-        return {"degrees": total, "best connected": order, "telling": telling, "has step": has_step}
+        return {"degrees": total, "best connected": order, "telling": telling, "most": most, "has step": has_step}
 
 
 @memoize

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from hinsearch.defaults import MAX_STEPS
 from hinsearch.engine.network import Network, memoize
-from hinsearch.errors import HinsearchError
+from hinsearch.errors import HinsearchError, QueryError
 from hinsearch.model.metapath import ANY, Metapath, Step, enumerate_paths, pair_wildcards, steps_from
 from hinsearch.model.spelling import in_words, spell
-from hinsearch.nodes.neighbours import label
+from hinsearch.nodes.neighbours import edges_of, label
+from hinsearch.nodes.resolve import NodeName, node_at, resolve
 from hinsearch.results import Table
 from hinsearch.search import limits
 from hinsearch.search.candidates import FARTHEST_STEPS, appeal, by_meaning
@@ -72,21 +75,29 @@ class Choices(Table[PathChoice]):
         return self._document
 
 
-def choices(network: Network, from_type: str, to: str | None, path: str | None) -> Choices:
+def choices(network: Network, from_type: str, nodes: Sequence[NodeName], to: str | None, path: str | None) -> Choices:
     source = network.schema.type_named(from_type)
     target = network.schema.type_named(to) if to else source
-    if not path:
-        return Choices(_between(network, source, target))
-    given = parsed(network, path)
-    check_ends(path, given, source, given.target)
-    limits.check_paths(network, [given], indexed=True)
-    limits.check_search(network, [given], None)
-    return Choices(_between(network, source, given.target)._replace(given=_choice(network, given)))
+    places = [resolve(network, node, source) for node in nodes]
+    if stray := next((place for place in places if place.type != source), None):
+        raise QueryError(f"{node_at(network, stray)} is not of type {source}.")
+    edges = edges_of(network, source)
+    lacking = set(edges.steps).difference(edges.steps_at(np.array([place.position for place in places], int)))
+    given = parsed(network, path) if path else None
+    if path and given:
+        target = given.target
+        check_ends(path, given, source, target)
+        limits.check_paths(network, [given], indexed=True)
+        limits.check_search(network, [given], None)
+    offered = _between(network, source, target, frozenset(lacking if places else ()))
+    return Choices(offered._replace(given=_choice(network, given) if given else None))
 
 
 @memoize
-def _between(network: Network, source: str, target: str) -> ChoicesDocument:
-    paths = [*_built_in(network, source, target), *_most_useful(network, source, target)]
+def _between(network: Network, source: str, target: str, lacking: frozenset[Step]) -> ChoicesDocument:
+    """No path is offered that starts with a step that the query is `lacking`."""
+    useful = [path for path in _most_useful(network, source, target) if path.steps[0] not in lacking]
+    paths = [*_built_in(network, source, target), *useful]
     usable = (choice for path in paths if (choice := _choice(network, path)).measures)
     return ChoicesDocument(
         types=[kind for kind in network.schema.types if _shortest(network, source, kind)],
@@ -112,6 +123,7 @@ def _built_in(network: Network, source: str, target: str) -> list[Metapath]:
     return paths
 
 
+@memoize
 def _most_useful(network: Network, source: str, target: str) -> list[Metapath]:
     """Paths that cross to another network come last. Those that cross only to come straight back are left out."""
     crossings = _crossings(network)
@@ -121,9 +133,15 @@ def _most_useful(network: Network, source: str, target: str) -> list[Metapath]:
     ranks = {}
     for path in [*listed, *round_trips] or _shortest(network, source, target):
         crosses = [step.relation.name in crossings for step in path.steps]
-        if not any(map(all, pairwise(crosses))):
+        if not any(map(all, pairwise(crosses))) and not _idles(network, path):
             ranks[path] = sum(crosses), -appeal(path), -min(sizes[step.relation.name] for step in path.steps)
     return sorted(ranks, key=ranks.__getitem__)
+
+
+def _idles(network: Network, path: Metapath) -> bool:
+    """Whether the path has a round trip that can end only where it starts, as from a venue by its papers."""
+    returns = (back for there, back in pairwise(path.steps) if back == there.reversed())
+    return any(back in edges_of(network, back.start.type).single for back in returns)
 
 
 @memoize
@@ -154,7 +172,8 @@ def _linking(network: Network, source: str, target: str) -> list[Metapath]:
         for second in _own_steps(network, first.end.type)
         if second.end.type == target
     )
-    return paths if len(paths := list(islice(onward, 2))) == 1 else []
+    paths = list(islice(onward, 2))
+    return paths if len(paths) == 1 and not _idles(network, paths[0]) else []
 
 
 def _links(network: Network, source: str) -> list[Metapath]:

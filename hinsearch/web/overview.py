@@ -17,7 +17,8 @@ LIMITS = {
     "nodes": queries.MAX_EXAMPLES,
     "steps": limits.MAX_STEPS,
     "characters": queries.MAX_CHARACTERS,
-    "text": queries.MAX_TEXT,
+    # A text travels in the address, of which the server reads 64 KB. One Chinese character takes nine bytes there.
+    "text": min(queries.MAX_TEXT, 5000),
 }
 
 

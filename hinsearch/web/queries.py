@@ -88,6 +88,7 @@ class PathsBetween(Parameters):
 
 class Choices(Parameters):
     from_type: Text = Field(description="The type of the query.")
+    node: Members = Field([], description="The query, if it is known. Paths on which it cannot start are left out.")
     to: Text | None = Field(None, description="The type of the results. By default the same.")
     path: Text | None = Field(None, description="A path to check as well.")
 

@@ -21,11 +21,11 @@ BROWSING: Routes = {
     "nodes": queries.Nodes,
     "show": queries.Show,
     "paths": queries.PathsBetween,
-    "choices": queries.Choices,
 }
 SEARCHES: Routes = {
     "similar": queries.Similar,
     "explain": queries.Explain,
+    "choices": queries.Choices,
     "map": queries.Map,
     "lookup": queries.Lookup,
 }

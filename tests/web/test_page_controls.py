@@ -38,7 +38,9 @@ def test_a_fixed_path_leaves_the_examples_out_and_another_type_keeps_them(page, 
 
 def test_every_path_and_measure_on_offer_works(page, site):
     for to in ("author", "venue"):
-        offered = page.request.get(f"{site}/api/choices", params={"from_type": "author", "to": to}).json()
+        offered = page.request.get(
+            f"{site}/api/choices", params={"from_type": "author", "node": WIDOM, "to": to}
+        ).json()
         pairs = [{"path": path["path"], "measure": name} for path in offered["paths"] for name in path["measures"]]
         for choice in [*pairs, *({"measure": name} for name in offered["measures"])]:
             answer = page.request.get(f"{site}/api/similar", params={"node": WIDOM, "to": to, **choice}, timeout=90_000)
@@ -48,6 +50,14 @@ def test_every_path_and_measure_on_offer_works(page, site):
     assert options(page.get_by_label("Related by")) == ["", *(path["path"] for path in offered["paths"])]
     assert options(page.get_by_label("Measure")) == ["", *offered["measures"]]
     assert "pathsim" not in offered["measures"]
+
+
+def test_no_path_is_offered_that_leads_nowhere(build):
+    relations = {"writes author paper": "a-p b-p", "reviews author paper": "b-q", "appears paper venue": "p-v q-v"}
+    graph = build(relations)
+    assert {path.steps[0].relation for path in graph.choices("author", node="a")} == {"*", "writes"}
+    assert "VPV" not in [path.path for path in graph.choices("venue")]
+    assert "PVP" in [path.path for path in graph.choices("paper")]
 
 
 def test_a_measure_that_stops_working_gives_way_and_small_scores_differ(page, site, graph, expect):

@@ -100,8 +100,12 @@ export class Controls {
       if (!path) return offered.measures.filter((name) => !(guided && store.walks.includes(name)));
       return [current, ...offered.paths].find((each) => each?.path === path)?.measures ?? [];
     };
-    const usePath = (path, to = target) =>
-      this.#chooseWithType(view, to, { path, measure: measuresFor(path).includes(own.measure) ? own.measure : "" });
+    const usePath = (path, to = target) => this.#chooseWithType(view, to, {
+      path,
+      measure: measuresFor(path).includes(own.measure) ? own.measure : "",
+      // Leaving out all that the path itself reaches would leave nothing.
+      exclude_path: to === target ? own.exclude_path.filter((other) => other !== path) : [],
+    });
     const types = offered.types.map((type) => [type, sentence(noun(type, 2))]);
     const measures = [["", "Automatic"], ...measuresFor(chosen).map((name) => [name, measureName(name)])];
     const build = () => openBuilder(subject.type, current || {}, usePath);
@@ -111,7 +115,7 @@ export class Controls {
         button(current ? "Change this path…" : "Build a path…", build, { class: "plain", "data-focus": "build" })),
       h("div", {}, menu("Measure", measures, own.measure, measureName(own.measure), (measure) => this.#choose({ measure })),
         h("small", { class: "muted" }, MEASURES[own.measure]?.[1])),
-      this.#leaveOut(view, offered.linked.filter((path) => canStart(subject, path))),
+      this.#leaveOut(view, offered.linked.filter((path) => canStart(subject, path) && path.path !== chosen)),
     ];
   }
 

@@ -4,7 +4,7 @@ import { change, choicesOf, forSide } from "./address.js";
 import { describe, get, latestOnly } from "./client.js";
 import { Controls } from "./controls.js";
 import { h, redraw, rememberFocus } from "./dom.js";
-import { button, failure, loading } from "./parts.js";
+import { button, failure, loading, nothing } from "./parts.js";
 import { hits, weights } from "./results.js";
 import { keyOf, store } from "./store.js";
 
@@ -60,7 +60,7 @@ export class Panel {
     this.target = view.target = ranking?.results[0]?.type ?? view.target;
     this.#weights.hidden = !ranking;
     redraw(this.#weights, ranking && weights(ranking, view));
-    redraw(this.#hits, ranking ? hits(ranking, view) : failure("This ranking cannot be made", error, remedies(view)));
+    redraw(this.#hits, outcome(view, ranking, error));
     this.#setBusy(false);
     this.#restoreFocus();
     const offered = await choicesFor(view);
@@ -99,12 +99,18 @@ async function rank({ route, asked }, signal) {
 
 /** A path from the address may not work. Then the other choices are still wanted. */
 function choicesFor({ subject, target, own }) {
-  const ask = (path) => get("choices", { from_type: subject.type, to: target, path });
+  const ask = (path) => get("choices", { from_type: subject.type, node: subject.asked.node, to: target, path });
   return ask(own.path.length === 1 && own.path).catch(() => ask()).catch(() => null);
 }
 
+function outcome(view, ranking, error) {
+  if (error) return failure("This ranking cannot be made", error, remedies(view), button("Try again", () => change({})));
+  if (ranking.results.length) return hits(ranking, view);
+  return nothing(view.own.link ? "Nothing to recommend" : "Nothing similar here", ranking.notes, remedies(view));
+}
+
 /** A way out for each choice that may be at fault. Each undoes that choice alone. */
-function remedies({ own, asked, side }) {
+function remedies({ subject, own, asked, side }) {
   const undo = (label, choices) => button(label, () => change(forSide(side, choices)));
   return [
     own.where.length > 0 && undo("Remove the filter", { where: [] }),
@@ -112,10 +118,9 @@ function remedies({ own, asked, side }) {
     own.measure && undo("Use the automatic measure", { measure: "" }),
     own.path.length > 0 && undo("Use the automatic mix", { path: [] }),
     own.link && undo("Show what is similar", { link: "", to: "" }),
-    !own.link && own.to && undo("Use the query’s own type", { to: "", path: [] }),
+    !own.link && own.to && own.to !== subject.type && undo("Use the query’s own type", { to: "", path: [] }),
     [asked.like, asked.unlike, asked.exclude].some((keys) => keys?.length)
       && button("Clear the examples", () => change({ like: [], unlike: [] })),
     asked.k > MAPPED_K && button("Show fewer results", () => change({ k: "" })),
-    button("Try again", () => change({})),
   ];
 }

@@ -63,8 +63,8 @@ export const failure = (title, error, ...actions) =>
   h("div", { class: "notice failure", role: "alert" }, h("h2", {}, title), h("p", {}, forPage(error.message)),
     h("div", { class: "row" }, actions));
 
-export const nothing = (title, lines) =>
-  h("div", { class: "notice", role: "status" }, h("h2", {}, title), notes(lines));
+export const nothing = (title, lines, ...actions) =>
+  h("div", { class: "notice", role: "status" }, h("h2", {}, title), notes(lines), h("div", { class: "row" }, actions));
 
 /** Open a modal dialog, which removes itself when it is closed. Back closes it too. */
 export function openDialog(title, body) {

@@ -4,7 +4,7 @@ import { change, currentQuery, forSide } from "./address.js";
 import { apiAddress } from "./client.js";
 import { h } from "./dom.js";
 import { mapOf } from "./map.js";
-import { aboutLine, bar, button, folded, nodeLink, notes, nothing, switcher } from "./parts.js";
+import { aboutLine, bar, button, folded, nodeLink, notes, switcher } from "./parts.js";
 import { keyOf, store } from "./store.js";
 import { meaningOf, measureName, noun, percent, score } from "./words.js";
 
@@ -45,7 +45,6 @@ function download({ subject, route, asked, own, target }) {
 export function hits(ranking, view) {
   const { query, results } = ranking;
   const { asked, own, target } = view;
-  if (!results.length) return nothing(own.link ? "Nothing to recommend" : "Nothing similar here", ranking.notes);
   const measures = query.measure.split("+").map(measureName).join(" and ");
   const more = Math.min(2 * asked.k, store.limits.results);
   const views = [["List", !view.map, () => change({ view: "" })], ["Map", view.map, () => change({ view: "map" })]];

@@ -27,17 +27,21 @@ function clause(path) {
   const [guess] = guessesOf(path);
   const caveat = guess === undefined ? "" : ` (by a guessed link of ${percent(guess)} confidence)`;
   const inner = (node) => ![nodes[0], nodes.at(-1)].map(keyOf).includes(keyOf(node));
-  const named = (some) => `the ${noun(some[0].type, some.length)} ${listed(some.map((node) => node.name))}`;
+  const isTitle = (node) => node.name.length >= LONG_NAME;
+  const named = (some) => (some.some(isTitle)
+    ? `the ${noun(some[0].type)} “${some[0].name}”`
+    : `the ${noun(some[0].type, some.length)} ${listed(some.map((node) => node.name))}`);
   // Of many shared nodes, the heaviest are common ones such as the word "data", which say little.
   const main = (shared > FEW_SHARED ? telling : through).filter(inner).slice(0, 2);
   if (nodes.length === 2) return ["", path.path.includes(" ~ ") ? "close in meaning" : `linked directly${caveat}`];
   if (nodes.length === 3 && through.length && nodes[0].type === nodes[2].type) {
-    const brief = main.length > 0 && main.every((node) => node.name.length < LONG_NAME);
+    const brief = main.length > 0 && !main.some(isTitle);
     const such = brief ? `, ${shared > main.length ? "such as" : "namely"} ${listed(main.map((node) => node.name))}` : "";
     return ["", `${nodesCounted(shared, nodes[1].type)} in common${such}${caveat}`];
   }
-  if (!main.length) return ["linked through", named([nodes.slice(1, -1).findLast(inner) ?? nodes[1]]) + caveat];
-  if (!countsAlike(nodes)) return ["linked through", named(main) + caveat];
+  const between = nodes.slice(1, -1).filter(inner);
+  if (!main.length) return ["linked through", named([between.find((node) => !isTitle(node)) ?? between[0] ?? nodes[1]]) + caveat];
+  if (!countsAlike(nodes) || main.some(isTitle)) return ["linked through", named(main) + caveat];
   const [{ ways }] = main;
   const what = ways ? `${named(main.slice(0, 1))} (${ways.map(whole).join(" and ")})` : named(main);
   return [`both have ${noun(nodes[1].type, 2)} with`, what + caveat];
@@ -47,7 +51,11 @@ function clause(path) {
 function plainReason(parts, total) {
   const shortest = parts.reduce((a, b) => (b.instances[0].nodes.length < a.instances[0].nodes.length ? b : a));
   const told = [...new Set([shortest, ...parts.filter(({ part }) => part >= MIN_PART * total)])].slice(0, PATHS_TOLD);
-  const clauses = [...Map.groupBy(told.map(clause), ([start]) => start)].map(([start, alike]) =>
+  // A sentence has room for one title.
+  const all = told.map(clause);
+  const titles = all.filter(([, rest]) => rest.includes("“"));
+  const brief = all.filter((each) => titles.indexOf(each) < 1);
+  const clauses = [...Map.groupBy(brief, ([start]) => start)].map(([start, alike]) =>
     `${start} ${[...new Set(alike.map(([, rest]) => rest))].join(start ? ", and " : "; ")}`.trim());
   return `${sentence(clauses.join("; "))}.`;
 }
