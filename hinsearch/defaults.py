@@ -9,6 +9,7 @@ NEIGHBOURS = 5
 MAX_STEPS = 4
 # The error that `simrank` and `ppr` may leave.
 TOLERANCE = 0.001
+# The features of the models that `train` makes.
 PREDICTOR = "ranks"
 # For `evaluate ranking`.
 HIDDEN_SHARE = 0.3

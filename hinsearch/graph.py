@@ -18,6 +18,8 @@ from hinsearch.engine.cache import Cache
 from hinsearch.engine.network import Network, Options
 from hinsearch.evaluation import rankings as ranking_evaluation
 from hinsearch.evaluation.comparison import Comparison
+from hinsearch.evaluation.ground_truth import GroundTruth
+from hinsearch.evaluation.systems import Contenders
 from hinsearch.ingest import change
 from hinsearch.model.schema import choose
 from hinsearch.nodes import browse, profile
@@ -43,7 +45,6 @@ from hinsearch.search.plans import (
     Scoring,
     Weights,
     path_texts,
-    weighted_paths,
 )
 from hinsearch.search.ranking import Ranking
 from hinsearch.store.changing import Change
@@ -303,7 +304,7 @@ class Graph:
         >>> len(graph.map(graph.similar("Jennifer Widom", "APA", k=20), "APA"))
         20
         """
-        return mapping.map_of(self._network(), as_tuple(node), Scoring(weighted_paths(path, weight), measure=measure))
+        return mapping.map_of(self._network(), as_tuple(node), Scoring.of(path, weight, None, measure))
 
     @retry_on_change
     def similar(
@@ -339,7 +340,7 @@ class Graph:
             Describe a node that is not in the store, by its words and its links. A link is a node or `RELATION=NODE`,
             and a dict gives each its weight. Nothing is written.
         path, weight
-            A metapath, a list to mix equally or by `weight`, or a dict of weights. By default the candidate paths.
+            A metapath, a list to mix equally or by `weight`, or a dict of weights. Without one, the ranking is learned.
         to
             The type of the results. By default the path's last type, or the node's own.
         measure
@@ -351,7 +352,7 @@ class Graph:
         like, unlike
             Examples of wanted and unwanted results. They weigh the candidate paths, which `path` limits.
         predictor
-            What weighs the examples: `ranks` (the default), `paper`, or a file that `train` wrote.
+            What weighs the examples: `learned` (the default), `ranks`, `paper`, or a file that `train` wrote.
         max_steps
             The longest candidate path.
         why
@@ -374,11 +375,56 @@ class Graph:
         >>> [hit.name for hit in graph.similar("Jennifer Widom", "APVPA", k=2)]
         ['Michael J. Franklin', 'Dan Suciu']
         """
-        scoring = Scoring(weighted_paths(path, weight), to, measure, max_steps, tolerance)
+        scoring = Scoring.of(path, weight, to, measure, max_steps, tolerance)
         examples = Examples.of(like, unlike, predictor, path, weight)
         question = Question(node, type, text, linked_to)
         restrictions = Restrictions(where, exclude, exclude_path, having)
         return similar.similar(self._network(), question, scoring, examples, restrictions, k, why)
+
+    @retry_on_change
+    def recommend(
+        self,
+        node: Nodes = None,
+        *,
+        link: str,
+        type: str | None = None,
+        text: str | None = None,
+        linked_to: Links = None,
+        k: int = defaults.K,
+        where: Texts = None,
+        exclude: Nodes = None,
+        exclude_path: Texts = None,
+        having: Texts = None,
+        why: bool = False,
+    ) -> Ranking:
+        """The `k` links of one kind that a query is likeliest to lack.
+
+        The first call for a link learns its model from the graph, which takes seconds or minutes. The cache keeps it.
+
+        Parameters
+        ----------
+        link
+            A relation, in the direction that starts at the query, or a path such as `APA`.
+        node, type, text, linked_to, where, exclude, exclude_path, having, why
+            As for `similar`.
+
+        Returns
+        -------
+        Ranking
+            Nodes that the query does not reach along the link, each with the chance that it is the next.
+
+        Raises
+        ------
+        QueryError
+            A node, the link or an option does not fit the graph.
+
+        Examples
+        --------
+        >>> [hit.type for hit in graph.recommend("Jennifer Widom", link="APA", k=2)]
+        ['author', 'author']
+        """
+        restrictions = Restrictions(where, exclude, exclude_path, having)
+        return similar.recommend(self._network(), Question(node, type, text, linked_to), link, restrictions, k, why)
 
     @retry_on_change
     def explain(
@@ -420,7 +466,7 @@ class Graph:
         >>> graph.explain("Jennifer Widom", "Dan Suciu", path="APVPA").paths[0].in_short()
         'APVPA via SIGMOD Conference; SIGMOD Record; VLDB'
         """
-        scoring = Scoring(weighted_paths(path_texts(path)), None, measure, max_steps)
+        scoring = Scoring.of(path_texts(path), None, None, measure, max_steps)
         return explain.explain(self._network(), Question(a, type, text, linked_to), b, scoring, k)
 
     def train(
@@ -465,7 +511,8 @@ class Graph:
         weight: Weights = None,
         measure: str | None = None,
         k: int = defaults.K,
-        nodes: NodeName | Sequence[NodeName] | None = None,
+        link: str | None = None,
+        nodes: Nodes = None,
         type: str | None = None,
         to: str | None = None,
         where: Texts = None,
@@ -484,6 +531,8 @@ class Graph:
 
         Parameters
         ----------
+        link
+            Rank as `recommend` would, in place of `similar`.
         nodes
             The sources. By default all nodes of the path's first type or, without a path, of `type`.
         names, why
@@ -508,7 +557,7 @@ class Graph:
         >>> graph.join("APVPA", nodes="Jennifer Widom", k=1)[0][:3]
         ('author:204', 'author:251', 1)
         """
-        scoring = Scoring(weighted_paths(path, weight), to, measure, max_steps, tolerance)
+        scoring = Scoring.of(path, weight, to, measure, max_steps, tolerance, link)
         workers = Workers(threads, scheduler)
         restrictions = Restrictions(where, exclude, exclude_path, having)
         destination = Destination(output, names, why)
@@ -869,12 +918,18 @@ class Graph:
         attribute: str | None = None,
         hide: str | None = None,
         share: float = defaults.HIDDEN_SHARE,
+        test: FilePath | Frame | None = None,
+        known: FilePath | Frame | Sequence[FilePath | Frame] | None = None,
         truth: str | None = None,
-        path: str | Sequence[str] | None = None,
+        path: Paths = None,
+        weight: Weights = None,
+        system: Texts = None,
         measure: str | Sequence[str] | None = None,
         guided: bool = False,
         predictor: str | Sequence[str] | None = None,
         examples: int | None = None,
+        exclude_path: Texts = None,
+        filtered: bool = False,
         k: int = defaults.K,
         gain: str = defaults.GAIN,
         queries: int | None = None,
@@ -882,7 +937,7 @@ class Graph:
         runs: FilePath | None = None,
         plot: FilePath | None = None,
     ) -> Comparison:
-        """Compare each path under each measure, their mix and guided search, against one kind of judgements.
+        """Compare paths, measures, mixes and learned rankings, against one kind of judgements.
 
         Parameters
         ----------
@@ -891,21 +946,31 @@ class Graph:
         attribute
             `type.attribute`. Nodes with the same value are relevant to each other.
         hide, share, truth
-            A relation or a type, of which a share is hidden. Relevant nodes are those that the path `truth` reaches
-            through something hidden. For a relation, `truth` is by default that relation.
+            A relation or a type, of which a share is hidden, or the nodes that meet a condition, as in
+            `paper[year>=2020]`. Relevant nodes are those that the path `truth` reaches through something hidden.
+            For a relation, `truth` is by default that relation.
+        test, known
+            A table of links to find: source and target of the link `truth`, or head, relation and tail, which are
+            asked from both ends. The links in the tables `known` are left out of every ranking.
+        path, weight, measure, system
+            What to compare. A system is `default`, `recommend` or `popularity`. Without any of these, all that fit.
+        exclude_path
+            What the query reaches along this path is neither a result nor relevant.
+        filtered
+            Rank each relevant node by itself, without the others, as is usual for knowledge graphs.
         guided, predictor
             Add guided search with the default predictor, or with others.
         examples
             Relevant nodes that guided search is given, and that no ranking is then judged on. By default 2.
         queries
-            How many to draw. By default all those of `qrels`, and otherwise 200.
+            How many to draw. By default all those of a file, and otherwise 200.
         runs, plot
             A folder for TREC runs and their qrels, and an image file for a chart.
 
         Returns
         -------
         Comparison
-            A row for each ranking, with its nDCG, DCG, precision, recall, MAP and MRR at `k`.
+            A row for each ranking, with its nDCG, DCG, precision, recall, MAP, MRR and hits at `k`.
 
         Raises
         ------
@@ -917,11 +982,10 @@ class Graph:
         >>> [row[0] for row in graph.evaluate_ranking(hide="paper", truth="APA", path=["APA", "APTPA"], queries=20)]
         ['APA', 'APTPA', 'equal mix']
         """
-        return ranking_evaluation.evaluate_ranking(
-            self._network(), qrels=qrels, attribute=attribute, hide=hide, share=share, truth=truth, path=path,
-            measure=measure, guided=guided, predictor=predictor, examples=examples, k=k, gain=gain, queries=queries,
-            seed=seed, runs=runs, plot=plot,
-        )  # fmt: skip
+        judged = GroundTruth(qrels, attribute, hide, share, test, known, truth)
+        contenders = Contenders(path, weight, measure, system, guided, predictor)
+        protocol = ranking_evaluation.Protocol(k, gain, queries, examples, exclude_path, filtered, seed)
+        return ranking_evaluation.evaluate_ranking(self._network(), judged, contenders, protocol, runs, plot)
 
     def evaluate_alignment(
         self,

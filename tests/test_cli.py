@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -54,7 +55,9 @@ def test_all_formats_agree_with_python(cli, sample):
 
 def test_without_a_path_the_mix_is_told(cli, sample):
     result = cli("similar", sample, WIDOM)
-    assert all(f"0.25  {path} " in result.stderr for path in ("APA", "APAPA", "APVPA", "APTPA"))
+    shares = {path: float(share) for share, path in re.findall(r"  (0\.\d+)  (\w+) ", result.stderr)}
+    assert set(shares) == {"APA", "APAPA", "APVPA", "APTPA"}
+    assert sum(shares.values()) == pytest.approx(1, abs=0.02)
     weighted = cli("similar", sample, WIDOM, "--path", "APA", "--path", "APVPA", "--weight", 3, "--weight", 1, "--json")
     assert [path["weight"] for path in json.loads(weighted.stdout)["paths"]] == [3, 1]
 
@@ -63,7 +66,7 @@ def test_a_wide_schema_mixes_the_paths_that_most_nodes_have(build):
     rare = {f"rare{number} author tag{number}": "0-t 1-t" for number in range(12)}
     graph = build(rare | {"writes author paper": [(author, author // 2) for author in range(20)]})
     ranking = graph.similar("author:18", max_steps=2)
-    assert ([hit.id for hit in ranking], len(ranking.paths)) == (["19"], 12)
+    assert ([hit.id for hit in ranking], len(ranking.paths)) == (["19"], 8)
 
 
 def test_info_and_paths(cli, sample):

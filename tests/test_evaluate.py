@@ -40,7 +40,7 @@ def test_gains_and_the_output_names_them(build, cli, tmp_path, gain, expected):
 
 
 def test_no_results_score_zero():
-    assert metrics([], [], judged=[1]) == (0, 0, 0, 0, 0, 0)
+    assert metrics([], [], judged=[1]) == (0, 0, 0, 0, 0, 0, 0)
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -57,7 +57,8 @@ def test_metrics_equal_scikit_learn_and_the_mean_over_all_orders(seed):
         if list(scores[order]) == list(scores):
             ranks = np.flatnonzero(grades[order][:k]) + 1
             average_precision = sum(count / rank for count, rank in enumerate(ranks, 1)) / total
-            plain.append((len(ranks) / k, len(ranks) / total, average_precision, 1 / ranks[0] if len(ranks) else 0))
+            first = 1 / ranks[0] if len(ranks) else 0
+            plain.append((len(ranks) / k, len(ranks) / total, average_precision, first, len(ranks) > 0))
     assert found[2:] == pytest.approx(np.mean(plain, axis=0))
 
 
@@ -146,3 +147,57 @@ def test_bad_judgements_are_refused(build, tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(hinsearch.HinsearchError, match=message):
         build(PAPERS).evaluate_ranking(qrels=tmp_path / name)
+
+
+def test_a_split_by_an_attribute_hides_just_those_nodes(build):
+    papers = [("id", "year"), ("old", 2010), ("new", 2021), ("older", 2000)]
+    graph = build({"writes author paper": "a-old b-old b-older c-older a-new c-new"}, {"paper": papers})
+    comparison = graph.evaluate_ranking(
+        hide="paper[year>=2020]", truth="APA", path=["APA", "APAPA"], system="recommend"
+    )
+    assert {outcome.query.id: list(outcome.truth) for outcome in comparison.outcomes} == {
+        "a": ["author:c"],
+        "c": ["author:a"],
+    }
+    recall = {row["system"]: row["recall"] for row in comparison.records()}
+    assert (recall["APA"], recall["APAPA"], recall["recommend"]) == (0, 1, 1)
+
+
+def test_filtered_ranks_of_test_triples(build, tmp_path):
+    graph = build({"likes user film": "u1-f1 u2-f1 u3-f1 u4-f1 u1-f2 u2-f2 u3-f2 u1-f3 u2-f3 u1-f4 q-f5"})
+    (tmp_path / "test.csv").write_text("head,relation,tail\nq,likes,f2\nq,likes,f4\nq,likes,nowhere\n")
+    known = pd.DataFrame({"head": ["q"], "relation": "likes", "tail": "f1"})
+    comparison = graph.evaluate_ranking(
+        test=tmp_path / "test.csv", known=known, filtered=True, system="popularity", k=1
+    )
+    ranks = {(o.query.id, *o.truth): o.metrics["popularity"] for o in comparison.outcomes}
+    assert set(ranks) == {("q", "film:f2"), ("q", "film:f4"), ("f2", "user:q"), ("f4", "user:q")}
+    # f1 is known and f2 is another answer, so only f3 stands above f4.
+    assert [(ranks["q", film].mrr, ranks["q", film].hits) for film in ("film:f2", "film:f4")] == [(1, 1), (0.5, 0)]
+    assert "1 test links name a node that the store lacks" in comparison.notes[1]
+
+
+def test_a_query_s_own_links_are_noticed_and_can_be_left_out(build):
+    graph = build({"rated user film": "q-f1 q-f2 u-f1 u-f2 u-f3"})
+    options = {"qrels": pd.DataFrame({"query": ["q"], "node": "f3"}), "path": "UFUF", "measure": "count", "k": 2}
+    naive, fair = graph.evaluate_ranking(**options), graph.evaluate_ranking(**options, exclude_path="UF")
+    assert (naive.records()[0]["ndcg"], fair.records()[0]["ndcg"]) == (0, 1)
+    assert ["give UF to `exclude_path=`" in each.notes[-1] for each in (naive, fair)] == [True, False]
+
+
+def test_without_paths_all_systems_are_compared_and_a_mix_may_have_weights(build):
+    graph = build({"writes author paper": [(author, author // 2 + step) for author in range(30) for step in range(3)]})
+    systems = [row[0] for row in graph.evaluate_ranking(hide="writes")]
+    assert systems == ["AP", "APAP", "equal mix", "default", "recommend", "popularity"]
+    mixes = graph.evaluate_ranking(hide="paper", truth="APA", path={"APA": 1, "APAPA": 0}).records()
+    assert mixes[-1] == mixes[0] | {"system": "weighted mix"}
+
+
+def test_runs_serve_other_tools(build, tmp_path):
+    graph = build({"likes user film": [("a", "x"), ("b", "x"), ("c", "y"), ("e%20f", "z")]})
+    (tmp_path / "qrels.dev.tsv").write_text("user:a\t0\tuser:b\t0.5\nuser:c\t0\tuser:e%20f\t1\n")
+    (row,) = graph.evaluate_ranking(qrels=tmp_path / "qrels.dev.tsv", path="UFU", runs=tmp_path / "runs").records()
+    assert row["ndcg"] == 0.5
+    lines = {name: sorted((tmp_path / "runs" / name).read_text().splitlines()) for name in ("truth.qrels", "UFU.run")}
+    assert lines["truth.qrels"] == ["user:a 0 user:b 5", "user:c 0 user:e%2520f 10"]
+    assert [line.split()[:3:2] for line in lines["UFU.run"]] == [["user:a", "user:b"], ["user:c", "no-result"]]

@@ -48,7 +48,7 @@ def heaviest(ranking):
     return next(iter(ranking.paths))
 
 
-@pytest.mark.parametrize("predictor", [None, "paper"])
+@pytest.mark.parametrize("predictor", ["ranks", "paper"])
 @pytest.mark.parametrize("seed", range(3))
 def test_scores_are_the_exact_weighted_sum(build, brief_training, seed, predictor):
     relations, nodes = random_graph(seed, 12)

@@ -20,7 +20,14 @@ from hinsearch.web import queries
 WIDOM = "Jennifer Widom"
 COMMANDS = {name: command for name, command in main.commands.items() if not isinstance(command, click.Group)}
 COMMANDS |= {f"evaluate_{name}": command for name, command in main.commands["evaluate"].commands.items()}
-REQUESTS = {"find": "Find", "paths": "PathsBetween", "similar": "Similar", "explain": "Explain", "lookup": "Lookup"}
+REQUESTS = {
+    "find": "Find",
+    "paths": "PathsBetween",
+    "similar": "Similar",
+    "recommend": "Recommend",
+    "explain": "Explain",
+    "lookup": "Lookup",
+}
 REQUESTS |= {"show": "Show"}
 
 

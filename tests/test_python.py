@@ -68,8 +68,6 @@ def test_weights_in_a_series_go_by_its_labels(graph):
         ("similar", {"node": 1, "path": pd.Series({"UU": 1, "UFU": 2}), "like": 2}, "either weights or examples"),
         ("similar", {"node": 1, "path": "UF", "where": "year>2k"}, "year holds numbers"),
         ("similar", {"node": "user:1", "measure": "isorank", "like": "user:2"}, "isorank is an aligner"),
-        ("evaluate_ranking", {"hide": "saw", "path": {"UF": 2}}, "without weights"),
-        ("evaluate_ranking", {"hide": "saw", "path": pd.Series({"UF": 2})}, "without weights"),
         ("evaluate_ranking", {"qrels": [(1, 2, 1)]}, "as a file or a frame"),
         ("align", {"anchors": pd.DataFrame({"source": [1], "target": [2]})}, "names a relation"),
         ("train", {"labels": [("user:1", "user:2")], "output": "m.json"}, "query, examples, path"),

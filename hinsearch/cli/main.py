@@ -63,6 +63,7 @@ class Commands(click.Group):
         browsing.show_node,
         browsing.paths,
         search.similar,
+        search.recommend,
         search.explain,
         search.train,
         search.join,

@@ -1,4 +1,4 @@
-"""The commands `similar`, `explain`, `train` and `join`."""
+"""The commands `similar`, `recommend`, `explain`, `train` and `join`."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from hinsearch.search.explain.explain import PathExplanation
     from hinsearch.search.ranking import Ranking
 
+PATHS_SHOWN = 5
+
 
 @click.command()
 @options.store
@@ -25,7 +27,9 @@ if TYPE_CHECKING:
 @options.results
 @click.option("--like", multiple=True, metavar="NODE", help="A wanted result. Examples choose the paths' weights.")
 @click.option("--unlike", multiple=True, metavar="NODE", help="An unwanted result.")
-@click.option("--predictor", metavar="NAME|FILE", help="ranks, paper, or a file from `train`.  [default: ranks]")
+@click.option(
+    "--predictor", metavar="NAME|FILE", help="learned, ranks, paper, or a file from `train`.  [default: learned]"
+)
 @options.memory
 @options.output
 def similar(store: str, nodes: Sequence[str], memory: str | None, output: str | None, **choices: Any) -> None:
@@ -40,19 +44,46 @@ def similar(store: str, nodes: Sequence[str], memory: str | None, output: str | 
     with opened(store, memory) as graph:
         ranking = graph.similar(nodes, **choices)
     if output != "json":
-        note(describe(ranking))
+        note(describe(f"Like {ranking.query}", ranking))
     show(ranking, output)
 
 
-def describe(ranking: "Ranking") -> list[str]:
+@click.command()
+@options.store
+@options.question
+@click.option("--link", required=True, metavar="LINK", help="A relation, or a path such as APA.")
+@options.results
+@options.memory
+@options.output
+def recommend(store: str, nodes: Sequence[str], memory: str | None, output: str | None, **choices: Any) -> None:
+    """Rank the links of one kind that NODE is likeliest to lack. The first call for a link learns its model.
+
+    \b
+        hinsearch recommend films.hin user:7 --link rated --why
+        hinsearch recommend dblp.hin "Jennifer Widom" --link APA
+    """
+    with opened(store, memory) as graph:
+        ranking = graph.recommend(nodes, **choices)
+    if output != "json":
+        note(describe(f"New {choices['link']} links for {ranking.query}", ranking))
+    show(ranking, output)
+
+
+def describe(asked: str, ranking: "Ranking") -> list[str]:
     """What was asked, and along which paths."""
-    heading = f"Like {ranking.query}, by {ranking.measure}"
+    learned = ranking.measure == "learned"
+    heading = f"{asked}, by {'a learned mix' if learned else ranking.measure}"
     if len(ranking.used) == 1:
         return [f"{heading} along {ranking.used[0].path}: {ranking.used[0].meaning}"]
-    width = max((len(use.path) for use in ranking.used), default=0)
-    digits = 3 if any(use.weight < 0.01 for use in ranking.used) else 2
-    lines = [f"  {use.weight:.{digits}f}  {use.path:{width}}  {use.meaning}" for use in ranking.used]
-    return [f"{heading} along these paths, with their weights:" if lines else f"{heading}:", *lines]
+    used = ranking.used[:PATHS_SHOWN] if learned else ranking.used
+    width = max((len(use.path) for use in used), default=0)
+    digits = 3 if any(use.weight < 0.01 for use in used) else 2
+    lines = [f"  {use.weight:.{digits}f}  {use.path:{width}}  {use.meaning}" for use in used]
+    lines += [f"  and {more} more, which --json lists"] if (more := len(ranking.used) - len(used)) else []
+    return [
+        f"{heading} along these paths, with their {'shares' if learned else 'weights'}:" if lines else f"{heading}:",
+        *lines,
+    ]
 
 
 measure = click.option("--measure", metavar="NAME", help="The measure.  [default: pathsim if it can, else hetesim]")
@@ -123,6 +154,7 @@ def train(store: str, labels: str, file: str, memory: str | None, output: str | 
 @click.command()
 @options.store
 @options.scoring
+@click.option("--link", metavar="LINK", help="Recommend links of this relation or path, in place of similar nodes.")
 @options.results
 @click.option("--names", is_flag=True, help="Write the names of the nodes too.")
 @click.option("-o", "--output", "file", required=True, type=click.Path(), help="A .tsv, .csv or .parquet file.")

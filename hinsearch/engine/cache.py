@@ -52,7 +52,7 @@ class Memo(dict[Hashable, Any]):
                     value = self[key] = build(*arguments)
         finally:
             self._building.pop(key, None)
-        for oldest in list(self)[: -self._size]:
+        for oldest in list(self)[: -self._size] if len(self) > self._size else ():
             self.pop(oldest, None)
         return value
 
@@ -94,9 +94,7 @@ class Cache:
         return arrays
 
     def _build(self, path: Path, build: Callable[[], Arrays]) -> Arrays:
-        built = {name: np.require(array, requirements="C").view() for name, array in build().items()}
-        for array in built.values():
-            array.flags.writeable = False
+        built = read_only(build())
         # Without room or the right to write, the arrays serve this process from memory.
         with suppress(OSError):
             self._write(path, built)
@@ -142,6 +140,13 @@ class Cache:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def read_only(arrays: Arrays) -> Arrays:
+    views = {name: np.require(array, requirements="C").view() for name, array in arrays.items()}
+    for array in views.values():
+        array.flags.writeable = False
+    return views
 
 
 def digest(*parts: object) -> str:

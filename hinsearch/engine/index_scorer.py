@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hinsearch.engine import kernels, pruning
+from hinsearch.engine import pruning
 from hinsearch.engine.arrays import Floats, Integers, Mask
 from hinsearch.engine.factors import Normaliser
 from hinsearch.engine.index import Index, index_of
 from hinsearch.engine.matrix import Matrix
 from hinsearch.engine.order import Ranked, Top
-from hinsearch.engine.path_scorer import PathScorer
+from hinsearch.engine.path_scorer import PairRow, PairScorer
 from hinsearch.engine.query import Query
 from hinsearch.engine.scorer import ScoreRow
 from hinsearch.engine.sparse import CSR, Vector
@@ -19,29 +19,18 @@ ALLOW_ALL = np.frombuffer(b"", bool)
 
 
 @dataclass(frozen=True)
-class IndexScorer(PathScorer):
+class IndexScorer(PairScorer):
     """Finds the top k in a compiled search that skips the blocks which cannot matter."""
 
     source_squares: Floats
-    targets: CSR
-    target_squares: Floats
     index: Index
 
     prunes = True
 
     @staticmethod
-    def of(sources: Matrix, targets: Matrix, normaliser: Normaliser) -> "IndexScorer":
-        return IndexScorer(
-            to_middle=[sources.rows],
-            outside_row=sources.outside_row,
-            normaliser=normaliser,
-            size=targets.rows.height,
-            compiled=True,
-            source_squares=sources.squared_norms(),
-            targets=targets.rows,
-            target_squares=targets.squared_norms(),
-            index=index_of(targets, normaliser),
-        )
+    def over(sources: Matrix, targets: Matrix, normaliser: Normaliser) -> "IndexScorer":
+        pairs = PairScorer.of(sources, targets, normaliser, compiled=True)
+        return IndexScorer(**vars(pairs), source_squares=sources.squared_norms(), index=index_of(targets, normaliser))
 
     def search(self, query: Query) -> ScoreRow:
         return IndexRow(self, query)
@@ -51,23 +40,15 @@ class IndexScorer(PathScorer):
         return Top(*_search(self, self.to_middle[0].take(sources), terms, k, allowed))
 
 
-class IndexRow(ScoreRow):
-    prunes = True
+class IndexRow(PairRow):
+    _scorer: IndexScorer
 
-    def __init__(self, scorer: IndexScorer, query: Query) -> None:
-        self._scorer = scorer
-        self._row = query.vector.as_row(scorer.targets.width)
-        self._term = query.term
+    prunes = True
 
     def vector(self) -> Vector:
         totals = np.zeros(self._scorer.size)
         self.add_to(totals, 1.0)
         return Vector.from_dense(totals)
-
-    def at(self, targets: Integers) -> Floats:
-        scorer = self._scorer
-        dots = kernels.dots(self._row, scorer.targets, np.zeros(len(targets), np.int64), targets.astype(np.int64))
-        return scorer.normaliser.scores(dots, self._term, scorer.target_squares[targets])
 
     def add_to(self, totals: Floats, weight: float) -> None:
         index, row, scratch = self._scorer.index, self._row, pruning.per_thread.scratch

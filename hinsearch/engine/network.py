@@ -8,7 +8,7 @@ import numpy as np
 
 from hinsearch.engine.arrays import Floats, Integers, Mask
 from hinsearch.engine.cache import Arrays, Cache, Memo, Value, digest
-from hinsearch.engine.matrix import Matrix, with_values
+from hinsearch.engine.matrix import Matrix, scale_rows, with_values
 from hinsearch.engine.nearest import Nearest, NearestMatrix
 from hinsearch.engine.query import Outsider
 from hinsearch.engine.sparse import Vector
@@ -132,8 +132,20 @@ class Network:
         return [self.step(step) for step in steps]
 
     def walks(self, steps: Iterable[Step]) -> list[Matrix]:
-        """The matrices whose product gives the chances of a walk along some steps."""
-        return [self.step(step).transitions for step in steps]
+        """The matrices whose product gives the chances of a walk along some steps.
+
+        A guessed link is never taken with more than its confidence, so a walk may get lost there.
+        """
+
+        def capped(rows: Any) -> Any:
+            return scale_rows(rows, 1 / np.maximum(rows.sum(axis=1), 1))
+
+        return [
+            self.step(step).derive("capped", capped, by_row=True)
+            if step.relation.name in self.guessed
+            else self.step(step).transitions
+            for step in steps
+        ]
 
     def mask(self, stop: Stop) -> Mask:
         """Which nodes of a type meet the conditions."""

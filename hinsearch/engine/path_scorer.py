@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hinsearch.engine.arrays import Floats
+import numpy as np
+
+from hinsearch.engine.arrays import Floats, Integers, inverse, reduce_rows
 from hinsearch.engine.factors import Normaliser
-from hinsearch.engine.matrix import OutsideRow, refuse_outsider
+from hinsearch.engine.matrix import Matrix, OutsideRow, refuse_outsider
 from hinsearch.engine.query import Query, Source
 from hinsearch.engine.scorer import ComputedRow, RowScorer, ScoreRow, SumRow
-from hinsearch.engine.sparse import Stepper, Vector, carry
+from hinsearch.engine.sparse import CSR, Stepper, Vector, carry
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,21 @@ class PathScorer(RowScorer):
     def row(self, source: Source) -> ScoreRow:
         if source.outsider:
             return self.search(self._query(self.outside_row(source.outsider)))
-        queries = [self._query(self.to_middle[0].row(member)) for member in source.members]
-        if len(queries) == 1:
-            return self.search(queries[0])
+        first, *rest = self.to_middle
+        if len(source.members) == 1:
+            return self.search(self._query(first.row(source.members[0])))
+        share = 1 / len(source.members)
         if self.normaliser is Normaliser.DICE:
-            return SumRow([(self.search(query), 1 / len(queries)) for query in queries], self.size)
-        return self.search(Query.mean(queries, self.to_middle[-1].width))
+            return SumRow(
+                [(self.search(self._query(first.row(member))), share) for member in source.members], self.size
+            )
+        # The targets add no term to the normaliser, so the members' queries add up to one.
+        rows = first.take(np.array(source.members))
+        if rest:
+            rows = CSR.of([carry(rows.row(row), rest, self.compiled) for row in range(rows.height)], rest[-1].width)
+        terms = self.normaliser.source_term(reduce_rows(np.add, rows.data**2, rows.indptr))
+        weights = rows.data * np.repeat(share * inverse(terms), np.diff(rows.indptr))
+        return self.search(Query(Vector.summed(rows.indices, weights, rows.width), 1.0))
 
     def _query(self, first_step: Vector) -> Query:
         vector = carry(first_step, self.to_middle[1:], self.compiled)
@@ -58,3 +69,42 @@ class StepScorer(PathScorer):
             return ComputedRow(dots)
         scores = self.normaliser.scores(dots.values, query.term, self.target_squares[dots.nodes])
         return ComputedRow(Vector(dots.nodes, scores))
+
+
+@dataclass(frozen=True)
+class PairScorer(PathScorer):
+    """Compares a query with the rows of some chosen targets. It needs no index, and `to_middle` is one matrix."""
+
+    targets: CSR
+    target_squares: Floats
+
+    @staticmethod
+    def of(sources: Matrix, targets: Matrix, normaliser: Normaliser, compiled: bool) -> "PairScorer":
+        rows = targets.rows
+        return PairScorer(
+            [sources.rows], sources.outside_row, normaliser, rows.height, compiled, rows, targets.squared_norms()
+        )
+
+    def search(self, query: Query) -> ScoreRow:
+        return PairRow(self, query)
+
+
+class PairRow(ScoreRow):
+    def __init__(self, scorer: PairScorer, query: Query) -> None:
+        self._scorer = scorer
+        self._row = query.vector.as_row(scorer.targets.width)
+        self._term = query.term
+
+    def vector(self) -> Vector:
+        return Vector.from_dense(self.at(np.arange(self._scorer.size)))
+
+    def at(self, targets: Integers) -> Floats:
+        scorer = self._scorer
+        if scorer.compiled:
+            from hinsearch.engine import kernels
+
+            dots = kernels.dots(self._row, scorer.targets, np.zeros(len(targets), np.int64), targets.astype(np.int64))
+        else:
+            rows = scorer.targets.take(targets)
+            dots = reduce_rows(np.add, rows.data * self._row.row(0).at(rows.indices), rows.indptr)
+        return scorer.normaliser.scores(dots, self._term, scorer.target_squares[targets])

@@ -25,7 +25,7 @@ def plan(factors: Factors, budget: int, compiled: bool = True) -> Scorer:
         return step_by_step(Factors([sources], [targets], normaliser), budget, compiled)
     from hinsearch.engine.index_scorer import IndexScorer
 
-    return IndexScorer.of(sources, targets, normaliser)
+    return IndexScorer.over(sources, targets, normaliser)
 
 
 def step_by_step(factors: Factors, budget: int, compiled: bool) -> Scorer:

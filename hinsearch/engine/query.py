@@ -34,12 +34,6 @@ class Query(NamedTuple):
     vector: Vector
     term: float
 
-    @staticmethod
-    def mean(queries: "Sequence[Query]", size: int) -> "Query":
-        """The query that gives the mean of these queries' scores, if the targets add no term of their own."""
-        scaled = [query.vector.times(1 / query.term / len(queries)) for query in queries if query.term]
-        return Query(Vector.total(scaled, size), 1.0)
-
 
 class Filter(NamedTuple):
     """Which of a type's `size` nodes may be results: those that are allowed, and not excluded."""

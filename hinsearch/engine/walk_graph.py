@@ -65,8 +65,12 @@ def of_half(network: Network, path: Metapath) -> WalkGraph:
 
 
 def of_network(network: Network, source: str, target: str) -> WalkGraph:
-    """All types and relations together. A relation that is not directed leads both ways."""
-    kinds, relations = list(network.schema.types), network.schema.relations.values()
+    """All types and relations together. A relation that is not directed leads both ways.
+
+    Guessed links count only from one type to another.
+    """
+    kinds = list(network.schema.types)
+    relations = [r for r in network.schema.relations.values() if source != target or r.name not in network.guessed]
     needed = sum(network.edge_count(relation.name) for relation in relations) * BYTES_PER_EDGE
     memory.require(needed, "A walk on the whole graph", "Give a path", network.budget)
     sizes = [network.size(kind) for kind in kinds]

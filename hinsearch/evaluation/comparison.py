@@ -1,6 +1,7 @@
 """What `evaluate ranking` returns."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -11,7 +12,15 @@ from hinsearch.evaluation.metrics import Metrics, mean_and_margin
 from hinsearch.results import Node, Table
 from hinsearch.support.charts import chart
 
-TITLES = {"ndcg": "nDCG", "dcg": "DCG", "precision": "precision", "recall": "recall", "map": "MAP", "mrr": "MRR"}
+TITLES = {
+    "ndcg": "nDCG",
+    "dcg": "DCG",
+    "precision": "precision",
+    "recall": "recall",
+    "map": "MAP",
+    "mrr": "MRR",
+    "hits": "hits",
+}
 
 
 class Outcome(NamedTuple):
@@ -27,7 +36,10 @@ class Comparison(Table[tuple[Any, ...]]):
     """A row for each system: each metric's mean, and half the width of its 95% confidence interval."""
 
     def __init__(self, outcomes: Sequence[Outcome], k: int, gain: str, examples: int, notes: Sequence[str]) -> None:
-        self.outcomes, self.k, self.gain, self.examples = outcomes, k, gain, examples
+        self.outcomes = outcomes
+        self.k = k
+        self.gain = gain
+        self.examples = examples
         rows = []
         for system in outcomes[0].metrics:
             by_metric = np.array([outcome.metrics[system] for outcome in outcomes]).T
@@ -52,9 +64,16 @@ class Comparison(Table[tuple[Any, ...]]):
     def write_runs(self, folder: Path) -> None:
         """A TREC run for each system, and the judgements as `truth.qrels`."""
         folder.mkdir(parents=True, exist_ok=True)
-        write_qrels(folder / "truth.qrels", ((o.query.key, *pair) for o in self.outcomes for pair in o.truth.items()))
+        write_qrels(folder / "truth.qrels", [(query, *pair) for query, o in self._named() for pair in o.truth.items()])
         for system, *_ in self.rows:
-            write_run(folder, system, ((o.query.key, o.results[system].items()) for o in self.outcomes))
+            write_run(folder, system, ((query, o.results[system].items()) for query, o in self._named()))
+
+    def _named(self) -> Iterator[tuple[str, Outcome]]:
+        """A node that asks several times, as for filtered ranks, gets a number from its second time on."""
+        times: Counter[str] = Counter()
+        for outcome in self.outcomes:
+            times[key := outcome.query.key] += 1
+            yield key if times[key] == 1 else f"{key}#{times[key]}", outcome
 
     def plot(self, file: Path) -> None:
         """Bars of each metric, with the confidence intervals."""

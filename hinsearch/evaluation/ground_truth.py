@@ -1,54 +1,83 @@
 """Which nodes are relevant to which queries: by a file, by an attribute, or by links that are hidden."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 
 from hinsearch.engine import planner
 from hinsearch.engine.arrays import Integers
-from hinsearch.engine.factors import Factors
-from hinsearch.engine.matrix import Matrix, with_values
 from hinsearch.engine.network import Network
 from hinsearch.engine.sparse import Vector
+from hinsearch.engine.subnetwork import draw_kept, without_edges, without_nodes
 from hinsearch.errors import InputError, QueryError, UsageError
-from hinsearch.evaluation.files import read_judgements
-from hinsearch.model.metapath import Metapath
-from hinsearch.model.schema import Relation, choose
-from hinsearch.nodes.resolve import resolve
+from hinsearch.evaluation.files import Tabular, read_judgements, read_links
+from hinsearch.model.conditions import parse_conditions
+from hinsearch.model.metapath import Metapath, Stop
+from hinsearch.model.schema import choose
+from hinsearch.nodes.directory import directory_of
+from hinsearch.nodes.resolve import Place, resolve
+from hinsearch.search.planning import link_ends
 from hinsearch.search.plans import parsed
-from hinsearch.support.files import FilePath, Frame
+from hinsearch.support.arguments import as_tuple
+from hinsearch.support.files import Frame
+
+# The targets of each source, by the link.
+LinkSets = defaultdict[Metapath, defaultdict[int, set[int]]]
 
 
-def judgements_from(
-    network: Network,
-    paths: Sequence[str],
-    qrels: FilePath | Frame | None,
-    attribute: str | None,
-    hide: str | None,
-    share: float,
-    truth: str | None,
-    seed: int,
-) -> Judgements:
-    if sum(source is not None for source in (qrels, attribute, hide)) != 1:
-        raise UsageError("Give the judgements in exactly one way: `qrels=FILE`, `attribute=TYPE.NAME` or `hide=NAME`.")
-    if qrels is not None:
-        first = parsed(network, paths[0]) if paths else None
-        return _from_qrels(network, qrels, *((first.source, first.target) if first else (None, None)))
-    return _from_attribute(network, attribute) if attribute else _from_hidden(network, hide or "", share, truth, seed)
+@dataclass(frozen=True)
+class Judgements:
+    source: str
+    target: str
+    # The nodes that may serve as queries, and the grades above 0 of the nodes that are relevant to one.
+    queries: Integers
+    grades: Callable[[int], Vector]
+    # The graph that the rankings may see.
+    network: Network
+    # Where links are to be found: their kind, and the nodes that are no answer because they are known to have it.
+    link: Metapath | None = None
+    known: Callable[[int], Sequence[int]] = lambda query: ()
 
 
-def _from_qrels(network: Network, qrels: FilePath | Frame, source: str | None, target: str | None) -> Judgements:
+class GroundTruth(NamedTuple):
+    """The options that say what is relevant, as the user gave them."""
+
+    qrels: Tabular | None
+    attribute: str | None
+    hide: str | None
+    share: float
+    test: Tabular | None
+    known: Tabular | Sequence[Tabular] | None
+    truth: str | None
+
+    def judgements(self, network: Network, paths: Sequence[str], seed: int) -> tuple[list[Judgements], list[str]]:
+        """One set of judgements for each kind of link, and notes."""
+        if sum(source is not None for source in (self.qrels, self.attribute, self.hide, self.test)) != 1:
+            ways = "`qrels=FILE`, `attribute=TYPE.NAME`, `hide=NAME` or `test=FILE`"
+            raise UsageError(f"Give the judgements in exactly one way: {ways}.")
+        known = [self.known] if isinstance(self.known, Frame) else as_tuple(self.known)
+        if self.test is not None:
+            return _from_test_links(network, self.test, known, self.truth)
+        if known:
+            raise UsageError("`known=` adds to the links of `test=`. Give that too.")
+        if self.qrels is not None:
+            first = parsed(network, paths[0]) if paths else None
+            return [_from_qrels(network, self.qrels, *((first.source, first.target) if first else (None, None)))], []
+        if self.attribute is not None:
+            return [_from_attribute(network, self.attribute)], []
+        return [_from_hidden(network, str(self.hide), self.share, self.truth, seed)], []
+
+
+def _from_qrels(network: Network, qrels: Tabular, source: str | None, target: str | None) -> Judgements:
     grades: dict[int, dict[int, float]] = {}
     for judged in read_judgements(qrels):
-        try:
-            query = resolve(network, judged.query, source, guess=False)
-            node = resolve(network, judged.node, target, guess=False)
-        except QueryError as error:
-            raise InputError(f"{judged.origin}: {error}") from error
+        query = _judged_node(network, judged.query, source, judged.origin)
+        node = _judged_node(network, judged.node, target, judged.origin)
         source, target = source or query.type, target or node.type
         if (query.type, node.type) != (source, target):
             raise InputError(f"{judged.origin}: expected {source} and {target}, not {query.type} and {node.type}.")
@@ -64,119 +93,111 @@ def _from_qrels(network: Network, qrels: FilePath | Frame, source: str | None, t
     return Judgements(source, target, np.array(sorted(grades)), relevant, network)
 
 
+def _judged_node(network: Network, text: str, kind: str | None, origin: str) -> Place:
+    """TREC files are split at spaces, so a name may be percent-encoded. But an id may hold a percent sign too."""
+    for reading in dict.fromkeys([text, unquote(text)]):
+        try:
+            return resolve(network, reading, kind, guess=False)
+        except QueryError as error:
+            cause = error
+    raise InputError(f"{origin}: {cause}") from cause
+
+
 def _from_attribute(network: Network, attribute: str) -> Judgements:
+    """Nodes are relevant to each other if they have the same value."""
     every = {f"{kind}.{name}": (kind, name) for kind, names in network.schema.attributes.items() for name in names}
     bare = [full for full, (_, name) in every.items() if name.lower() == attribute.lower()]
-    return by_attribute(network, *every[bare[0] if len(bare) == 1 else choose("attribute", attribute, every)])
-
-
-def _from_hidden(network: Network, hide: str, share: float, truth: str | None, seed: int) -> Judgements:
-    if not 0 < share < 1:
-        raise QueryError(f"The share to hide must lie between 0 and 1, not {share}.")
-    name = choose("relation or type", hide, [*network.schema.types, *network.schema.relations])
-    relation = network.schema.relations.get(name)
-    if truth is None:
-        if relation is None:
-            raise UsageError(
-                f"Say which links through a hidden {name} are to be found, with a path such as `truth='APA'`."
-            )
-        truth = f"{relation.source} -{name}-> {relation.target}"
-    return by_hidden_links(network, HidingNetwork(network, relation or name, share, seed), parsed(network, truth))
-
-
-@dataclass(frozen=True)
-class Judgements:
-    source: str
-    target: str
-    # The nodes that may serve as queries, and the grades above 0 of the nodes that are relevant to one.
-    queries: Integers
-    grades: Callable[[int], Vector]
-    # The graph that the rankings may see.
-    network: Network
-    # The nodes that are no answer to a query, because the graph already gives them.
-    known: Callable[[int], Sequence[int]] = lambda query: ()
-
-
-class Trial(NamedTuple):
-    query: int
-    examples: list[int]
-    truth: Vector
-    known: Sequence[int]
-
-
-def trials(judgements: Judgements, examples: int, seed: int) -> Iterator[Trial]:
-    """The queries in random order, each with some relevant nodes taken out as examples, if one is then left."""
-    rng = np.random.default_rng(seed)
-    for query in rng.permutation(judgements.queries).tolist():
-        relevant = judgements.grades(query)
-        if judgements.source == judgements.target:
-            relevant = relevant.where(relevant.nodes != query)
-        if len(relevant.nodes) > examples:
-            drawn = rng.choice(relevant.nodes, examples, replace=False)
-            yield Trial(query, drawn.tolist(), relevant.where(~np.isin(relevant.nodes, drawn)), judgements.known(query))
-
-
-def by_attribute(network: Network, kind: str, attribute: str) -> Judgements:
-    """Nodes are relevant to each other if they have the same value."""
-    values = [value for (value,) in network.snapshot.columns(kind, [attribute])]
+    kind, name = every[bare[0] if len(bare) == 1 else choose("attribute", attribute, every)]
+    values = [value for (value,) in network.snapshot.columns(kind, [name])]
     members: dict[object, list[int]] = {}
     for position, value in enumerate(values):
         members.setdefault(value, []).append(position)
     queries = np.flatnonzero([value is not None for value in values])
-    return Judgements(kind, kind, queries, lambda query: _relevant(np.array(members[values[query]])), network)
+    return Judgements(kind, kind, queries, lambda query: _relevant(members[values[query]]), network)
 
 
-class HidingNetwork(Network):
-    """A network without a random share of one relation's edges, or without all edges of a share of one type's nodes."""
-
-    def __init__(self, whole: Network, hidden: Relation | str, share: float, seed: int) -> None:
-        super().__init__(whole.snapshot, whole.cache, whole.options)
-        self._hidden = hidden
-        self._share = share
-        self._seed = seed
-
-    def adjacency(self, relation: Relation) -> Matrix:
-        whole = super().adjacency(relation)
-        if self._hidden not in (relation, relation.source, relation.target):
-            return whole
-        label = f"without {self._share} of {self._hidden!r}, seed {self._seed}"
-        visible = whole.derive(label, lambda matrix: self._hide(relation, matrix))
-        if relation.symmetric:
-            visible.transposed = visible
-        return visible
-
-    def _hide(self, relation: Relation, matrix: Any) -> Any:
-        ends = matrix.tocoo().coords
-        if isinstance(self._hidden, Relation):
-            low, high = np.sort(ends, axis=0) if relation.symmetric else ends
-            edges, edge_of = np.unique(low.astype(np.int64) << 32 | high, return_inverse=True)
-            return with_values(matrix, matrix.data * self._kept(len(edges))[edge_of])
-        kept, kinds = self._kept(self.size(self._hidden)), (relation.source, relation.target)
-        masks = [kept[nodes] for nodes, kind in zip(ends, kinds, strict=True) if kind == self._hidden]
-        return with_values(matrix, matrix.data * np.all(masks, axis=0))
-
-    def _kept(self, count: int) -> Any:
-        # A stream of its own, so that the draw has nothing to do with the order of the queries.
-        return np.random.default_rng([self._seed, 1]).permutation(count) >= round(self._share * count)
-
-
-def by_hidden_links(whole: Network, visible: HidingNetwork, truth: Metapath) -> Judgements:
-    """A node is relevant if `truth` leads to it through something hidden."""
-    before, after = (
-        planner.step_by_step(Factors(each.counts(truth.steps)), whole.budget, whole.compiled)
-        for each in (whole, visible)
+def _from_hidden(whole: Network, hide: str, share: float, truth: str | None, seed: int) -> Judgements:
+    """A node is relevant if the path `truth` leads to it through something hidden."""
+    if not 0 < share < 1:
+        raise QueryError(f"The share to hide must lie between 0 and 1, not {share}.")
+    schema = whole.schema
+    split = re.fullmatch(r"\s*(.+?)\s*\[(.*)\]\s*", hide)
+    name = (
+        schema.type_named(split[1]) if split else choose("relation or type", hide, [*schema.types, *schema.relations])
     )
+    if split:
+        visible = without_nodes(whole, name, ~whole.mask(Stop(name, parse_conditions(split[2], name, schema))))
+    elif name in schema.relations:
+        visible = without_edges(whole, [schema.relations[name]], share, seed)
+        truth = truth or name
+    else:
+        # A stream of its own, so that the draw has nothing to do with the order of the queries.
+        visible = without_nodes(whole, name, draw_kept(whole.size(name), share, [seed, 1]))
+    if truth is None:
+        raise UsageError(f"Say which links through a hidden {name} are to be found, with a path such as `truth='APA'`.")
+    link = link_ends(whole, truth)[0]
+    before, after = (planner.follower(each.counts(link.steps), whole.compiled) for each in (whole, visible))
 
     def grades(query: int) -> Vector:
-        paths = before.scores(query)
-        return _relevant(paths.nodes[after.scores(query).at(paths.nodes) < paths.values * (1 - 1e-12)])
+        nodes, counts = before.scores(query)
+        return _relevant(nodes[after.scores(query).at(nodes) < counts * (1 - 1e-12)])
 
     def known(query: int) -> list[int]:
         # An edge that is visible cannot also be hidden, whereas a co-author can be one again.
-        return after.scores(query).nodes.tolist() if len(truth) == 1 else []
+        return after.scores(query).nodes.tolist() if len(link) == 1 else []
 
-    return Judgements(truth.source, truth.target, np.arange(whole.size(truth.source)), grades, visible, known)
+    return Judgements(link.source, link.target, np.arange(whole.size(link.source)), grades, visible, link, known)
 
 
-def _relevant(nodes: Integers) -> Vector:
-    return Vector(nodes, np.ones(len(nodes)))
+def _from_test_links(
+    network: Network, test: Tabular, known: Sequence[Tabular], truth: str | None
+) -> tuple[list[Judgements], list[str]]:
+    wanted, strangers = _links_in(network, test, truth)
+    others = [_links_in(network, table, truth)[0] for table in known]
+
+    def judgements(link: Metapath) -> Judgements:
+        stored = planner.follower(network.counts(link.steps), network.compiled)
+
+        def given(query: int) -> list[int]:
+            listed = set().union(*(links[link][query] for links in others)) - wanted[link][query]
+            return [*stored.scores(query).nodes.tolist(), *listed]
+
+        def grades(query: int) -> Vector:
+            return _relevant(sorted(wanted[link][query].difference(given(query))))
+
+        return Judgements(link.source, link.target, np.array(sorted(wanted[link])), grades, network, link, given)
+
+    note = f"{strangers:,} test links name a node that the store lacks, and were left out."
+    return list(map(judgements, wanted)), [note] if strangers else []
+
+
+def _links_in(network: Network, table: Tabular, truth: str | None) -> tuple[LinkSets, int]:
+    """The links of a table, and how many of its rows name unknown nodes. A triple is a link in both directions."""
+    links: LinkSets = defaultdict(lambda: defaultdict(set))
+    strangers = 0
+    for source, relation, target, origin in read_links(table):
+        if not (name := relation or truth):
+            raise UsageError("Say with `truth=` which relation or path the test links are of.")
+        try:
+            link = link_ends(network, name)[0]
+        except QueryError as error:
+            raise InputError(f"{origin}: {error}") from error
+        start, end = _position(network, link.source, source), _position(network, link.target, target)
+        if start is None or end is None:
+            strangers += 1
+        elif not (relation and truth) or relation.lower() == truth.lower():
+            links[link][start].add(end)
+            if relation or link == link.reversed():
+                links[link.reversed()][end].add(start)
+    return links, strangers
+
+
+def _position(network: Network, kind: str, text: str) -> int | None:
+    """By id, by `type:id`, or by a name that one node has."""
+    directory = directory_of(network, kind)
+    found = directory.with_id(text) or directory.with_id(text.removeprefix(f"{kind}:")) or directory.with_name(text)[0]
+    return found[0] if len(found) == 1 else None
+
+
+def _relevant(nodes: Sequence[int] | Integers) -> Vector:
+    return Vector(np.asarray(nodes, int), np.ones(len(nodes)))

@@ -21,6 +21,8 @@ class Metrics(NamedTuple):
     recall: float
     map: float
     mrr: float
+    # Whether any of the top k is relevant.
+    hits: float
 
 
 def measure(scores: Floats, grades: Floats, judged: Floats, k: int, gain: str = "linear") -> Metrics:
@@ -49,6 +51,7 @@ def measure(scores: Floats, grades: Floats, judged: Floats, k: int, gain: str = 
         recall=float(chance.sum() / len(judged)),
         map=float((chance * (above + 1) / ranks).sum() / len(judged)),
         mrr=float((none_above * first_chance / ranks).sum()),
+        hits=float(none_above @ first_chance),
     )
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from hinsearch.defaults import TOLERANCE
 from hinsearch.engine import planner, walk_graph
-from hinsearch.engine.factors import Factors
+from hinsearch.engine.factors import Factors, Normaliser
+from hinsearch.engine.guesses import Discounted, SureNetwork
 from hinsearch.engine.network import Network
 from hinsearch.engine.scorer import Scorer
 from hinsearch.engine.walk_graph import WalkGraph
@@ -39,7 +40,10 @@ class PathMeasure(Measure):
     def factors(self, network: Network, path: Metapath) -> Factors: ...
 
     def along(self, network: Network, path: Metapath, settings: Settings) -> Scorer:
-        return planner.plan(self.factors(network, path), network.budget, settings.compiled)
+        factors = self.factors(network, path)
+        if path.uses(network.guessed) and factors.normaliser is not Normaliser.NONE:
+            return Discounted.of(factors, self.factors(SureNetwork(network), path), network)
+        return planner.plan(factors, network.budget, settings.compiled)
 
 
 class GraphMeasure(Measure):

@@ -24,6 +24,12 @@ class HeteSim(PathMeasure):
     """
 
     def factors(self, network: Network, path: Metapath) -> Factors:
+        if len(path) % 2 and path.steps[len(path) // 2].relation.name in network.guessed:
+            # The ends of a guessed link are one thing, so the walks meet there.
+            back = network.walks(path.reversed().half()) or [
+                diagonal(network.cache, np.ones(network.size(path.target)))
+            ]
+            return Factors(network.walks(path.steps[: len(path) // 2 + 1]), back, Normaliser.COSINE, len(path) // 2 + 1)
         if len(path) == 1:
             return _one_step(network.step(path.steps[0]))
         left, right = network.walks(path.half()), network.walks(path.reversed().half())

@@ -56,7 +56,7 @@ def in_words(path: Metapath) -> str:
     if len(within) > 1 or any(not step.relation.symmetric for step in within):
         # Types do not tell such steps apart, so the relations do.
         return f"{results} reached from {this} by {', then '.join(map(_leg, path.steps))}"
-    if not path.symmetric or path.uses([NEAR]):
+    if not path.symmetric or len(path) > 4 or path.uses([NEAR]):
         names = dict.fromkeys(_relation(step) for step in path.steps if step.start.type != step.end.type)
         return f"{_noun_phrase(path.steps, this)} ({', '.join(names)})".removesuffix(" ()")
     *between, middle = (step.end for step in path.half())
@@ -82,6 +82,8 @@ def _noun_phrase(steps: Sequence[Step], this: str) -> str:
         return f"{nodes} close in meaning to {_noun_phrase(before, this)}"
     if last.start.type == last.end.type:
         return f"{nodes} linked by {_relation(last)} to {_noun_phrase(before, this)}"
+    if len(steps) >= 4 and (loop := Metapath(tuple(steps[-4:]))).symmetric and loop.stops[2].type != loop.source:
+        return f"{nodes} that share {_plural(loop.stops[2])} with {_noun_phrase(steps[:-4], this)}"
     if before and before[-1].relation == last.relation:
         return f"{nodes} that share {_plural(last.start)} with {_noun_phrase(before[:-1], this)}"
     return f"the {nodes} of {_noun_phrase(before, this)}" if before else f"{this}'s {nodes}"

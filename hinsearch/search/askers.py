@@ -247,4 +247,6 @@ def _no_words(network: Network, kind: str) -> str:
         return f"No word of the text is in the store. {look}, or run `hinsearch embed` to search by meaning."
     if other := next((other for other in network.schema.types if _word_steps(network, other)), None):
         return f"A {kind} has no words in this store, but a {other} has. Give `type='{other}'` and `to='{kind}'`."
-    return f"A {kind} has no words in this store. Load a text column with `words = true`, or run `hinsearch embed`."
+    return (
+        f"A {kind} has no words in this store. Name a text column as `words` in the schema, or run `hinsearch embed`."
+    )

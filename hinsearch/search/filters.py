@@ -18,7 +18,7 @@ from hinsearch.nodes.resolve import resolve
 from hinsearch.search import limits
 from hinsearch.search.askers import Asker, Nodes
 from hinsearch.search.plans import check_ends, parsed, path_texts
-from hinsearch.support.arguments import as_tuple
+from hinsearch.support.arguments import as_texts, as_tuple
 
 Texts = str | Sequence[str] | None
 
@@ -33,7 +33,7 @@ class Restrictions(NamedTuple):
 
     def for_all(self, network: Network, target: str) -> Filter:
         """The filter on results of one type, whoever asks."""
-        wanted = _meeting(network, target, as_tuple(self.where), path_texts(self.having))
+        wanted = _meeting(network, target, as_texts("where", self.where), path_texts(self.having))
         if self.exclude is None:
             return wanted
         places = [resolve(network, node, target) for node in as_tuple(self.exclude)]

@@ -14,7 +14,8 @@ from hinsearch.nodes.neighbours import Surroundings, has_long_names
 from hinsearch.nodes.resolve import NodeName, Place, node_at, resolve
 from hinsearch.results import Table
 from hinsearch.search import limits
-from hinsearch.search.plans import Scoring, plan_for
+from hinsearch.search.planning import plan_for
+from hinsearch.search.plans import Scoring
 from hinsearch.support.progress import track
 
 MAX_NODES = 200

@@ -1,7 +1,7 @@
-"""From the options that `similar` and `join` share to one scorer."""
+"""The options that say how to score, and the plan that they come to: one scorer, and the paths that it uses."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple, TypeGuard
@@ -17,13 +17,11 @@ from hinsearch.errors import QueryError, UsageError
 from hinsearch.measures.base import Settings
 from hinsearch.model.metapath import Metapath
 from hinsearch.model.parsing import parse_path
-from hinsearch.model.spelling import in_words
+from hinsearch.model.spelling import in_words, plural, spell
 from hinsearch.search import limits
-from hinsearch.search.candidates import candidate_paths
 from hinsearch.search.ranking import PathUse
-from hinsearch.search.routes import Route, is_aligner, measure_named, route
+from hinsearch.search.routes import Route
 from hinsearch.support.arguments import as_tuple
-from hinsearch.support.progress import track
 
 # One path, several to be mixed equally, or paths with their weights.
 Paths = str | Sequence[str] | Mapping[str, float] | None
@@ -35,13 +33,21 @@ MIN_TOLERANCE = 1e-12
 
 
 class Scoring(NamedTuple):
-    """How results are to be scored. Without paths: on the whole graph, or along the candidate paths."""
+    """How results are to be scored, as the user said it."""
 
     paths: WeightedPaths = ()
     to: str | None = None
     measure: str | None = None
     max_steps: int = MAX_STEPS
     tolerance: float = TOLERANCE
+    # In place of the above: the relation or path whose missing links are wanted.
+    link: str | None = None
+
+    @staticmethod
+    def of(path: Paths, weight: Weights, to: str | None, measure: str | None, *rest: Any) -> "Scoring":
+        if not (isinstance(to, str | None) and isinstance(measure, str | None)):
+            raise QueryError(f"`to=` and `measure=` each take one name, not {to!r} and {measure!r}.")
+        return Scoring(weighted_paths(path, weight), to, measure, *rest)
 
     def metapaths(self, network: Network) -> list[Metapath]:
         return [parsed(network, text) for text, _ in self.paths]
@@ -71,9 +77,15 @@ class Plan:
     routes: Sequence[Route] = ()
     used: Sequence[PathUse] = ()
     notes: Sequence[str] = ()
+    # Where a score is no weighted sum of the routes' scores: what each route adds to the scores of some results.
+    explainer: Callable[[Source, Integers], Floats] | None = None
+    # Links whose ends are no results.
+    omits: Sequence[Metapath] = ()
 
     def contributions(self, source: Source, results: Integers) -> Floats:
-        """What each route adds to each result's score."""
+        """A row for each route, and a column for each result. A further row is for closeness to the examples."""
+        if self.explainer:
+            return self.explainer(source, results)
         pairs = zip(self.routes, self.used, strict=True)
         added = [use.weight * route.scorer.row(source).at(results) for route, use in pairs]
         return np.reshape(added, (len(self.routes), len(results)))
@@ -115,36 +127,6 @@ def parsed(network: Network, path: str) -> Metapath:
     return parse_path(path, network.schema)
 
 
-@memoize
-def plan_for(network: Network, source: str, scoring: Scoring) -> Plan:
-    """The plan for queries from one type."""
-    target = scoring.target(network) or source
-    measure, settings = scoring.measure, scoring.settings(network)
-    if measure and is_aligner(measure):
-        return _by_aligner(network, source, target, scoring.paths, measure.lower())
-    if scoring.paths:
-        weights = given_paths(network, source, target, scoring)
-        return mixed(network, [(route(network, path, measure, settings), weight) for path, weight in weights.items()])
-    limits.check_walks(network, [], measure)
-    if measure and (scorer := measure_named(measure).across(network, source, target, settings)):
-        return Plan(source, target, measure.lower(), scorer)
-    candidates, notes = candidate_paths(network, source, target, measure, scoring.max_steps)
-    limits.check_search(network, candidates, measure)
-    routes = [route(network, path, measure, settings) for path in track(candidates, "Preparing the paths")]
-    return mixed(network, [(each, 1 / len(routes)) for each in routes], notes)
-
-
-def _by_aligner(network: Network, source: str, target: str, paths: WeightedPaths, method: str) -> Plan:
-    from hinsearch.align.query import aligner_scorer
-
-    cause = f"{method} is an aligner, which would align both networks while others wait."
-    limits.refuse(network, f"{cause} Ask lookup for a stored alignment,")
-    if paths:
-        raise QueryError(f"{method} is an aligner, and follows no path. Name the other network's type with `to=`.")
-    scorer, notes = aligner_scorer(network, source, target, method)
-    return Plan(source, target, method, scorer, notes=notes)
-
-
 def given_paths(network: Network, source: str, target: str, scoring: Scoring) -> dict[Metapath, float]:
     """The paths that the user named, each once with its weight."""
     weights: dict[Metapath, float] = {}
@@ -155,6 +137,14 @@ def given_paths(network: Network, source: str, target: str, scoring: Scoring) ->
     limits.check_paths(network, list(weights), indexed=True)
     limits.check_search(network, list(weights), scoring.measure)
     return weights
+
+
+def omission_note(network: Network, link: Metapath) -> str:
+    return (
+        f"This leaves out the {plural(link.target)} that are already linked. "
+        f"The path {spell(link, network.schema)} lists them. "
+        f"To predict the next ones, use `hinsearch recommend` with the link {link.steps[0].relation.name}."
+    )
 
 
 def check_ends(text: str, path: Metapath, source: str, target: str) -> None:

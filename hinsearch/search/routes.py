@@ -10,6 +10,11 @@ from hinsearch.model.metapath import NEAR, Metapath
 from hinsearch.model.spelling import spell
 from hinsearch.support import plugins
 
+# Stands for the measure where a model scores a path in ways of its own.
+LEARNED = "learned"
+# The place on a path whose nodes explain a result, and the scorer that reaches them.
+Waypoint = tuple[int, Scorer]
+
 
 @dataclass(frozen=True)
 class Route:
@@ -17,6 +22,7 @@ class Route:
     spelling: str
     measure: str
     scorer: Scorer
+    waypoint: Waypoint | None = None
 
 
 def is_aligner(measure: str) -> bool:

@@ -1,4 +1,4 @@
-"""`similar`: the nodes most like a query."""
+"""`similar`, which finds the nodes most like a query, and `recommend`, which finds the links that it lacks."""
 
 from typing import Any
 
@@ -6,13 +6,15 @@ from hinsearch.engine.network import Network
 from hinsearch.engine.query import Filter
 from hinsearch.engine.scorer import ScoreRow
 from hinsearch.errors import UsageError
+from hinsearch.model.metapath import NEAR, Metapath
 from hinsearch.nodes.directory import directory_of
 from hinsearch.search.askers import Asker, Question
 from hinsearch.search.explain.reasons import reasons
 from hinsearch.search.filters import Restrictions
 from hinsearch.search.guided.guide import Examples, guided_plan
-from hinsearch.search.plans import Plan, Scoring, plan_for
-from hinsearch.search.ranking import ExplainedHit, Hit, Ranking
+from hinsearch.search.planning import link_ends, plan_for
+from hinsearch.search.plans import Plan, Scoring, omission_note
+from hinsearch.search.ranking import ExplainedHit, Hit, PathUse, Ranking
 from hinsearch.support.arguments import whole_number
 
 
@@ -38,6 +40,15 @@ def similar(
     return _ranking(network, asker, plan, wanted, k, why)
 
 
+def recommend(
+    network: Network, question: Question, link: str, restrictions: Restrictions, k: int, why: bool
+) -> Ranking:
+    k = whole_number("k", k)
+    asker = question.asker(network, link_ends(network, str(link)))
+    plan = plan_for(network, asker.type, Scoring(link=link))
+    return _ranking(network, asker, plan, restrictions.for_asker(network, asker, plan.target), k, why)
+
+
 def _ranking(network: Network, asker: Asker, plan: Plan, wanted: Filter, k: int, why: bool) -> Ranking:
     row = plan.scorer.row(asker.source)
     best = row.best(k, wanted)
@@ -47,15 +58,32 @@ def _ranking(network: Network, asker: Asker, plan: Plan, wanted: Filter, k: int,
     if why:
         texts = reasons(network, plan, asker, positions)
         hits = [ExplainedHit._make((*hit, text)) for hit, text in zip(hits, texts, strict=True)]
-    notes = [*asker.notes, *plan.notes] if hits else [*asker.notes, *plan.notes, _why_empty(network, asker, plan, row)]
-    return Ranking(asker.label, plan.measure, plan.used, hits, notes)
+    notes = [*asker.notes, *plan.notes]
+    notes += [omission_note(network, link) for link in plan.omits if _can_start(network, asker, link)][:1]
+    if not hits:
+        notes.append(_why_empty(network, asker, plan, row))
+    used = _usable(network, asker, plan) if asker.source.outsider and plan.explainer else plan.used
+    return Ranking(asker.label, plan.measure, used, hits, notes)
+
+
+def _usable(network: Network, asker: Asker, plan: Plan) -> list[PathUse]:
+    """Of a model's paths, those on which an outside node can start."""
+    used = [use for use, route in zip(plan.used, plan.routes, strict=True) if _can_start(network, asker, route.path)]
+    total = sum(use.weight for use in used)
+    return [use._replace(weight=use.weight / total) for use in used]
+
+
+def _can_start(network: Network, asker: Asker, path: Metapath) -> bool:
+    step = path.steps[0]
+    if step.relation.name == NEAR and asker.source.outsider:
+        return asker.source.outsider.meaning is not None
+    return len(network.step(step).first_row(asker.source).nodes) > 0
 
 
 def _why_empty(network: Network, asker: Asker, plan: Plan, row: ScoreRow) -> str:
     members, node = asker.source.members, asker.label
-    first_steps = [route.path.steps[0] for route in plan.routes]
-    if first_steps and not any(len(network.step(step).first_row(asker.source).nodes) for step in first_steps):
-        relations = " or ".join(dict.fromkeys(step.relation.name for step in first_steps))
+    if plan.routes and not any(_can_start(network, asker, route.path) for route in plan.routes):
+        relations = " or ".join(dict.fromkeys(route.path.steps[0].relation.name for route in plan.routes))
         return f"No results: {node} has no {relations} edge on which the path could start."
     if row.best(1, Filter(network.size(plan.target)).without(members if asker.type == plan.target else [])):
         return f"No results: every {plan.target} that is similar to {node} was filtered out or excluded."

@@ -29,3 +29,11 @@ def whole_number(name: str, value: int, least: int = 1) -> int:
     except TypeError:
         pass
     raise QueryError(f"{name} must be a whole number from {least}, not {value!r}.")
+
+
+def as_texts(name: str, value: Any) -> tuple[str, ...]:
+    """An option that takes nothing, one text or a list of them."""
+    values = as_tuple(value)
+    if not all(isinstance(each, str) for each in values):
+        raise QueryError(f"{name} must be text, not {value!r}.")
+    return values

@@ -127,13 +127,19 @@ class Similar(Ranked):
     measure: Measure = None
     like: Examples = Field([], description="A node that the results should be more like.")
     unlike: Examples = Field([], description="A node that they should be less like.")
-    predictor: Literal["ranks", "paper"] | None = Field(None, description="What weighs the examples. By default ranks.")
+    predictor: Literal["learned", "ranks", "paper"] | None = Field(
+        None, description="What weighs the examples. By default learned."
+    )
     max_steps: int = Field(
         defaults.MAX_STEPS, ge=1, le=MAX_STEPS_TRACED, description="The longest path, if none is given."
     )
     tolerance: float = Field(
         defaults.TOLERANCE, ge=MIN_TOLERANCE, lt=1, description="Error allowed in simrank and ppr."
     )
+
+
+class Recommend(Ranked):
+    link: Text = Field(description="A relation, or a path such as APA. Its model is learned at the first request.")
 
 
 class Explain(Asking):

@@ -24,6 +24,7 @@ BROWSING: Routes = {
 }
 SEARCHES: Routes = {
     "similar": queries.Similar,
+    "recommend": queries.Recommend,
     "explain": queries.Explain,
     "choices": queries.Choices,
     "map": queries.Map,

@@ -8,6 +8,8 @@ import numpy as np
 from hinsearch.defaults import MAX_STEPS
 from hinsearch.engine.arrays import Floats
 from hinsearch.engine.network import Network
+from hinsearch.engine.order import cut
+from hinsearch.engine.sparse import Vector, carry
 from hinsearch.measures.base import Settings
 from hinsearch.model.metapath import Metapath
 from hinsearch.model.spelling import spell
@@ -17,6 +19,7 @@ from hinsearch.search.askers import Asker
 from hinsearch.search.explain.explain import joining_paths, middle_node
 from hinsearch.search.explain.instances import Connection, connect
 from hinsearch.search.plans import Plan
+from hinsearch.search.routes import LEARNED, Route, Waypoint
 from hinsearch.support import plugins
 from hinsearch.support.progress import track
 
@@ -24,44 +27,71 @@ from hinsearch.support.progress import track
 SHORT = 2
 MIN_PART = 0.05
 
-# A path, its measure, and its part of a score, unless that is the whole.
-Part = tuple[Metapath, str | None, float | None]
-
 
 def reasons(network: Network, plan: Plan, asker: Asker, results: Sequence[int]) -> Iterator[str]:
     """For each result, the paths that add most to its score, each with its part of the score and its telling nodes."""
     if len(results) > limits.MAX_EXPLAINED:
         limits.refuse(network, f"why explains up to {limits.MAX_EXPLAINED} results. Lower k,")
-    for measure in {route.measure for route in plan.routes} or {plan.measure} - plugins.installed("aligner").keys():
+    for measure in ({route.measure for route in plan.routes} or {plan.measure}) & plugins.installed("measure").keys():
         limits.check_walks(network, [route.path for route in plan.routes], measure, 1 + len(results))
-    settings = Settings(compiled=network.compiled)
     added = plan.contributions(asker.source, np.array(results, int))
     for place, result in enumerate(track(results, "Explaining the results")):
         texts = (
-            ("" if part is None else f"{part:.0%} ") + _in_short(network, asker, connection)
-            for path, measure, part in _main_paths(network, plan, asker, result, added[:, place])
-            if (connection := connect(network, path, measure, settings, asker.source, result, SHORT))
+            _parts(network, plan, asker, result, added[:, place])
+            if plan.routes
+            else _stand_ins(network, plan, asker, result)
         )
-        yield " | ".join(islice(texts, SHORT)) or "only by longer walks"
+        yield " | ".join(islice(filter(None, texts), SHORT)) or (
+            "a popular choice" if plan.explainer else "only by longer walks"
+        )
 
 
-def _main_paths(network: Network, plan: Plan, asker: Asker, result: int, added: Floats) -> list[Part]:
-    if not plan.routes:
-        # A measure on the whole graph has no paths of its own, so those that join the nodes stand in.
-        return [
-            (path, None, None) for path in joining_paths(network, asker, Place(plan.target, result), None, MAX_STEPS)[0]
-        ]
-    if len(plan.routes) == 1:
-        return [(plan.routes[0].path, plan.routes[0].measure, None)]
-    parts = sorted(zip(np.divide(added, sum(added) or 1), plan.routes, strict=True), key=lambda pair: -pair[0])
-    least = min(MIN_PART, parts[0][0])
-    return [(route.path, route.measure, part) for part, route in parts if part >= least]
+def _parts(network: Network, plan: Plan, asker: Asker, result: int, added: Floats) -> Iterator[str | None]:
+    shares = added / (added.sum() or 1)
+    for place in np.argsort(-shares, kind="stable"):
+        if shares[place] < min(MIN_PART, shares.max()) or not shares[place]:
+            return
+        if place == len(plan.routes):
+            text: str | None = "like the examples"
+        elif (route := plan.routes[place]).waypoint:
+            text = _by_waypoint(network, asker, route, route.waypoint, result)
+        else:
+            text = _along(network, asker, route.path, "pcrw" if route.measure == LEARNED else route.measure, result)
+        yield f"{shares[place]:.0%} {text}" if text and len(plan.routes) > 1 else text
+
+
+def _stand_ins(network: Network, plan: Plan, asker: Asker, result: int) -> Iterator[str | None]:
+    """A measure on the whole graph has no paths of its own, so those that join the nodes stand in."""
+    paths, _ = joining_paths(network, asker, Place(plan.target, result), None, MAX_STEPS)
+    return (_along(network, asker, path, None, result) for path in paths)
+
+
+def _by_waypoint(network: Network, asker: Asker, route: Route, waypoint: Waypoint, result: int) -> str | None:
+    """Names the nodes at one place on the path that pass most of the score on to the result."""
+    stop, scorer = waypoint
+    back = [matrix.transposed.rows for matrix in reversed(network.walks(route.path.steps[stop:]))]
+    nodes, onward = carry(Vector.unit(result), back, network.compiled)
+    kind = route.path.stops[stop].type
+    passed = scorer.row(asker.source).at(nodes) * onward
+    if kind == asker.type:
+        passed[np.isin(nodes, asker.source.members)] = 0
+    names = [node_at(network, Place(kind, node)).name for node in cut(Vector(nodes, passed), SHORT, None).nodes]
+    return f"{route.spelling} via {'; '.join(names)}" if names else None
+
+
+def _along(network: Network, asker: Asker, path: Metapath, measure: str | None, result: int) -> str | None:
+    connection = connect(network, path, measure, Settings(compiled=network.compiled), asker.source, result, SHORT + 2)
+    return _in_short(network, asker, connection) if connection else None
 
 
 def _in_short(network: Network, asker: Asker, connection: Connection) -> str:
     path, instance = connection.path, connection.instances[0].positions
     if connection.telling:
-        names = [middle_node(network, path.steps[connection.middle - 1], each).name for each in connection.telling]
+        step = path.steps[connection.middle - 1]
+        # Both ends lie in the middle of APAPA too, and are no news there.
+        ends = {Place(asker.type, instance[0]), Place(path.target, instance[-1])}
+        others = [each for each in connection.telling if step.end.paired or Place(step.end.type, each) not in ends]
+        names = [middle_node(network, step, each).name for each in (others or connection.telling)[:SHORT]]
     else:
         inner = zip(path.steps[:-1], instance[1:-1], strict=True)
         names = [middle_node(network, step, position).name for step, position in inner]

@@ -20,6 +20,7 @@ from hinsearch.search.routes import Route, route
 # The results that a user sees at a glance, and those that are read to rank an example.
 PAGE = 10
 DEPTH = 50
+MAX_CROWD = 2000
 MIN_RATIO = 1e-3
 MIN_COUNT = 1e-9
 
@@ -72,6 +73,16 @@ class Survey:
         if predictor == "paper":
             counts = np.array([self._normalised_counts(path, examples) for path in paths])
         return Standing(np.array([len(path) for path in paths]), self._leading, scores, ranks, counts)
+
+    def crowds(self, examples: Integers, scores: Floats) -> Integers:
+        """How many nodes tie with each example, where that tie runs past DEPTH and the example is not on the page."""
+        crowds = np.ones(scores.shape, int)
+        tied = (scores > 0) & np.isclose(scores, self._leading[:, -1:], rtol=1e-9, atol=0)
+        tied &= ~(self._nodes[:, :PAGE, None] == examples).any(axis=1)
+        for place in np.flatnonzero(tied.any(axis=1)):
+            further = self._rows[place].top(MAX_CROWD).scores
+            crowds[place, tied[place]] = np.count_nonzero(further == self._leading[place, -1])
+        return crowds
 
     def _ranks(self, examples: Integers, scores: Floats) -> Integers:
         """The order of ties is arbitrary, so it must not push an example off a page that its score would be on."""

@@ -14,12 +14,16 @@ from hinsearch.model.metapath import Metapath
 from hinsearch.nodes.resolve import NodeName, Place, node_at, resolve
 from hinsearch.search import limits
 from hinsearch.search.askers import Asker, Nodes
-from hinsearch.search.candidates import MAX_CANDIDATES, candidate_paths, first_affordable
-from hinsearch.search.guided.features import DEPTH, PREDICTORS, Survey
+from hinsearch.search.candidates import MAX_CANDIDATES, candidate_paths, first_affordable, shunned
+from hinsearch.search.guided.adapt import NamedPath, adapted_plan
+from hinsearch.search.guided.features import DEPTH, PAGE, PREDICTORS, Survey
 from hinsearch.search.guided.model import Model, weigh
 from hinsearch.search.guided.trainer import Trainer
+from hinsearch.search.learned.default import Recipe, learned, recipe_along, with_examples
+from hinsearch.search.learned.paths import similarity_paths
+from hinsearch.search.planning import recipe_for
 from hinsearch.search.plans import Paths, Plan, Scoring, Weights, given_paths, is_keyed, mixed, parsed
-from hinsearch.search.routes import Route, check_types, route, suits, walks_freely
+from hinsearch.search.routes import LEARNED, Route, check_types, route, suits, walks_freely
 from hinsearch.search.tracing import few_paths, trace
 from hinsearch.support.arguments import as_tuple, whole_number
 from hinsearch.support.files import FilePath
@@ -27,7 +31,7 @@ from hinsearch.support.files import FilePath
 MAX_EXAMPLES = 1000
 MAX_EXAMPLES_TRACED = 8
 MAX_GIVEN_PATHS = 32
-UNSURE = f"No path has all the examples in its top {DEPTH}, so the weights hedge, and favour paths with few results."
+UNSURE = f"No path has all the examples in its top {DEPTH}, so they name no one path, and the weights hedge."
 
 
 class Examples(NamedTuple):
@@ -48,9 +52,8 @@ def guided_plan(network: Network, query: Asker, scoring: Scoring, examples: Exam
     whole_number("max_steps", scoring.max_steps)
     places = resolve_examples(network, query, examples.like + examples.unlike, scoring.target(network))
     like, unlike = places[: len(examples.like)], places[len(examples.like) :]
-    return Guide(query.type, places[0].type, scoring).plan(network, query, like, unlike, examples.predictor), [
-        place.position for place in places
-    ]
+    plan = Guide(query.type, places[0].type, scoring).plan(network, query, like, unlike, examples.predictor)
+    return plan, [place.position for place in places]
 
 
 @dataclass(frozen=True)
@@ -66,25 +69,52 @@ class Guide:
     ) -> Plan:
         if both := [place for place in like if place in unlike]:
             raise QueryError(f"{_listed(network, both)} is given both as `like=` and as `unlike=`. Choose one.")
-        chosen = _predictor(predictor)
         like, unlike = list(dict.fromkeys(like)), list(dict.fromkeys(unlike))
-        examples = np.array([place.position for place in (*like, *unlike)])
-        routes, notes = self._candidates(network, query, like or unlike, chosen)
+        adapts = predictor in (None, LEARNED)
+        recipe = _recipe(network, self) if adapts and not self.scoring.measure else None
+        named = None
+        if like or not recipe:
+            named = self._named_path(network, query, like, unlike, _predictor(None if adapts else predictor), adapts)
+            if not recipe:
+                return named.plan
+        wanted, unwanted = ([place.position for place in places] for places in (like, unlike))
+        return adapted_plan(network, learned(network, recipe), query.source, wanted, unwanted, named)
+
+    def _named_path(
+        self,
+        network: Network,
+        query: Asker,
+        like: Sequence[Place],
+        unlike: Sequence[Place],
+        chosen: Model | str,
+        minds_ties: bool,
+    ) -> NamedPath:
+        """The candidate paths, each weighed by the chance that the examples mean it."""
+        routes, notes = self._candidates(network, query, like, chosen)
         if not routes:
-            raise self._unreached(network, query, like or unlike, notes)
-        name = chosen.predictor if isinstance(chosen, Model) else chosen
-        standing = Survey(network, routes, query.source, self.scoring.settings(network)).standing(examples, name)
+            raise self._unreached(network, query, like, notes)
+        examples = np.array([place.position for place in (*like, *unlike)])
+        survey = Survey(network, routes, query.source, self.scoring.settings(network))
+        standing = survey.standing(examples, chosen.predictor if isinstance(chosen, Model) else chosen)
         reached = standing.scores.max(axis=0) > 0
         liked = np.arange(len(examples)) < len(like)
-        if not reached[: len(like) or None].any():
-            raise self._unreached(network, query, like or unlike, notes)
+        if like and not reached[liked].any():
+            raise self._unreached(network, query, like, notes)
         if lost := [place for place, found in zip(like, reached, strict=False) if not found]:
             notes.append(f"No candidate path reaches {_listed(network, lost)}, which had no say in the weights.")
-        model = chosen if isinstance(chosen, Model) else _self_taught(network, self, chosen)
-        spellings = [each.spelling for each in routes]
-        weights, sure = weigh(model, spellings, standing.of(liked & reached), standing.of(~liked))
-        heaviest = [(routes[row], float(weights[row])) for row in np.argsort(-weights, kind="stable") if weights[row]]
-        return mixed(network, heaviest, notes if sure else [*notes, UNSURE])
+        wanted = standing.of(liked & reached)
+        crowds = survey.crowds(examples[liked & reached], wanted.scores) if minds_ties else np.ones_like(wanted.ranks)
+        weights, sure = np.full(len(routes), 1 / len(routes)), True
+        if standing.leading.any():
+            model = chosen if isinstance(chosen, Model) else _self_taught(network, self, chosen)
+            weights, sure = weigh(model, [each.spelling for each in routes], wanted, standing.of(~liked), crowds)
+        order = [row for row in np.argsort(-weights, kind="stable") if weights[row]]
+        plan = mixed(
+            network, [(routes[row], float(weights[row])) for row in order], notes if sure else [*notes, UNSURE]
+        )
+        ranks = np.full(len(like), DEPTH + 1)
+        ranks[reached[liked]] = np.maximum(wanted.ranks, crowds)[order[0]]
+        return NamedPath(plan, float(weights @ standing.leading[:, :PAGE].sum(axis=1)), ranks, sure)
 
     def usual_paths(self, network: Network) -> list[Metapath]:
         """The paths to train on. Unless the schema is wide, they are also every query's candidates."""
@@ -105,12 +135,15 @@ class Guide:
     def _candidates(
         self, network: Network, query: Asker, examples: Sequence[Place], predictor: Model | str
     ) -> tuple[list[Route], list[str]]:
-        paths, notes = network.memo.built(("candidates", self), self._fixed_candidates, network)
-        if paths is None:
+        # A user's own model may have learned to use guessed links.
+        guessed = frozenset() if isinstance(predictor, Model) else shunned(network, self.source, self.target)
+        paths, notes = network.memo.built(("candidates", self, guessed), self._fixed_candidates, network, guessed)
+        if not examples:
+            paths, notes = self.usual_paths(network), []
+        elif paths is None:
             others = [place.position for place in examples[:MAX_EXAMPLES_TRACED]]
-            paths, notes = self._pruned(
-                network, trace(network, query.type, query.source, self.target, others, self.scoring.max_steps)
-            )
+            traced = trace(network, query.type, query.source, self.target, others, self.scoring.max_steps)
+            paths, notes = self._pruned(network, traced, guessed)
         if isinstance(predictor, Model):
             taught = (parsed(network, spelling) for spelling in predictor.own)
             fitting = [path for path in taught if (path.source, path.target) == (self.source, self.target)]
@@ -120,16 +153,18 @@ class Guide:
                 paths = list(dict.fromkeys([*paths, *(path for path in fitting if suits(self.scoring.measure, path))]))
         return [route(network, path, self.scoring.measure, self.scoring.settings(network)) for path in paths], [*notes]
 
-    def _fixed_candidates(self, network: Network) -> tuple[list[Metapath] | None, list[str]]:
+    def _fixed_candidates(self, network: Network, guessed: frozenset[str]) -> tuple[list[Metapath] | None, list[str]]:
         """No paths if the schema is wide, so that they must be traced for each query."""
         if self.scoring.paths:
             return self._given_paths(network), []
         check_types(self.scoring.measure, self.source, self.target)
         paths = few_paths(network, self.source, self.target, self.scoring.max_steps, MAX_CANDIDATES)
-        return (None, []) if paths is None else self._pruned(network, paths)
+        return (None, []) if paths is None else self._pruned(network, paths, guessed)
 
-    def _pruned(self, network: Network, paths: Sequence[Metapath]) -> tuple[list[Metapath], list[str]]:
-        suiting = [path for path in paths if suits(self.scoring.measure, path)]
+    def _pruned(
+        self, network: Network, paths: Sequence[Metapath], guessed: frozenset[str]
+    ) -> tuple[list[Metapath], list[str]]:
+        suiting = [path for path in paths if suits(self.scoring.measure, path) and not path.uses(guessed)]
         kept = first_affordable(network, suiting)
         limits.check_search(network, kept, self.scoring.measure)
         note = (
@@ -150,6 +185,22 @@ class Guide:
             f"so there is nothing to weigh. Give another example, or {hint}."
         )
         return NoPathError(" ".join([cause, *notes]))
+
+
+@memoize
+def _recipe(network: Network, guide: Guide) -> Recipe | None:
+    """The blend that the examples adapt: the default, or that of the paths which the user named."""
+    max_steps = guide.scoring.max_steps
+    if guide.scoring.paths:
+        recipe: Recipe | None = recipe_along(network, guide.usual_paths(network))
+    else:
+        recipe = recipe_for(network, guide.source, guide.target, max_steps)
+    if recipe is None:
+        return None
+    own = [part.path for part in recipe.parts if part.measure == "tfidf"]
+    return with_examples(
+        network, recipe, own if guide.source == guide.target else similarity_paths(network, guide.target, max_steps)
+    )
 
 
 @memoize
@@ -182,7 +233,9 @@ def _predictor(choice: FilePath | None) -> Model | str:
     if isinstance(choice, str) and choice in PREDICTORS:
         return choice
     if not Path(choice).is_file():
-        raise QueryError(f"{unknown('predictor', str(choice), PREDICTORS)} Or give a file that `hinsearch train` made.")
+        raise QueryError(
+            f"{unknown('predictor', str(choice), [LEARNED, *PREDICTORS])} Or give a file that `hinsearch train` made."
+        )
     return Model.read(Path(choice))
 
 

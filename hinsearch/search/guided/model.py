@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hinsearch.engine.arrays import Floats, inverse
+from hinsearch.engine.arrays import Floats, Integers, inverse
 from hinsearch.errors import InputError
 from hinsearch.search.guided.features import DEPTH, PAGE, PREDICTORS, Standing
 from hinsearch.support.files import drafted
@@ -102,18 +102,28 @@ RUNNER_UP = 0.9
 # A smaller part of the heaviest weight is not worth a search.
 MIN_WEIGHT = 1e-3
 UNLIKE_POWER = 2
+CROWD_POWER = 2
 
 
-def weigh(model: Model, spellings: Sequence[str], like: Standing, unlike: Standing) -> tuple[Floats, bool]:
-    """Weights that add up to 1, and whether the heaviest is the likeliest path. Some path must have results."""
+def weigh(
+    model: Model, spellings: Sequence[str], like: Standing, unlike: Standing, crowds: Integers
+) -> tuple[Floats, bool]:
+    """Weights that add up to 1, and whether the heaviest is the likeliest path. Some path must have results.
+
+    `crowds` says how many nodes tie with each wanted example on each path.
+    """
     mass = like.leading.sum(axis=1)
     logits = model.logits(like, spellings) if like.ranks.size else np.zeros(len(spellings))
     # A path is less likely the higher it ranks what the user rejects.
     penalty = UNLIKE_POWER * np.log(unlike.ranks / (DEPTH + 1)).sum(axis=1)
+    # Nor would a user pick just this node from hundreds that tie.
+    penalty += CROWD_POWER * np.log(np.minimum(1, PAGE / crowds)).sum(axis=1)
     penalty[mass == 0] = -np.inf
     likeliest = np.argmax(logits + penalty)
+    # Without a wanted example no path is dropped, as that would shorten the list.
+    least = MIN_WEIGHT if like.ranks.size else 0
     if model.predictor == "paper":
-        return _normalised(_chances(logits + penalty)), True
+        return _normalised(_chances(logits + penalty), least), True
     worst = like.ranks[likeliest].max(initial=1)
     trust, power = (1, 1.0) if worst <= PAGE else (DOUBT, DOUBTFUL_MASS_POWER)
     # One path scores 0.9 where another scores 0.1. Divided by their sums, all lay out one unit over their results.
@@ -123,13 +133,13 @@ def weigh(model: Model, spellings: Sequence[str], like: Standing, unlike: Standi
         own = weights[likeliest]
         weights = np.minimum(weights, RUNNER_UP * own)
         weights[likeliest] = own
-    return _normalised(weights), sure
+    return _normalised(weights, least), sure
 
 
 def _chances(logits: Floats) -> Floats:
     return np.exp(logits - logits.max())
 
 
-def _normalised(weights: Floats) -> Floats:
-    kept = np.where(weights >= MIN_WEIGHT * weights.max(), weights, 0)
+def _normalised(weights: Floats, least: float) -> Floats:
+    kept = np.where(weights >= least * weights.max(), weights, 0)
     return kept / kept.sum()

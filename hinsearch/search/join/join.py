@@ -13,6 +13,7 @@ from hinsearch.engine.cache import digest
 from hinsearch.engine.network import Network
 from hinsearch.engine.order import PAIR, Pairs
 from hinsearch.errors import QueryError, UsageError, import_extra
+from hinsearch.model.metapath import Metapath
 from hinsearch.nodes.directory import directory_of
 from hinsearch.nodes.resolve import Place, resolve
 from hinsearch.results import Table
@@ -20,7 +21,8 @@ from hinsearch.search.askers import Nodes, asker_at
 from hinsearch.search.explain.reasons import reasons
 from hinsearch.search.filters import Restrictions
 from hinsearch.search.join.job import Job, Workers
-from hinsearch.search.plans import Plan, Scoring, path_texts, plan_for
+from hinsearch.search.planning import link_ends, plan_for
+from hinsearch.search.plans import Plan, Scoring, omission_note, path_texts
 from hinsearch.support import memory
 from hinsearch.support.arguments import as_tuple, whole_number
 from hinsearch.support.files import FilePath, check_output
@@ -55,13 +57,15 @@ def join(
 
     if (output := destination.file) is not None:
         check_output(Path(output), pair_files.SUFFIXES, network.snapshot.store.path)
-    kind, sources = _sources(network, network.schema.type_named(kind) if kind else scoring.source(network), nodes)
+    readings = scoring.metapaths(network) if scoring.link is None else link_ends(network, scoring.link)
+    kind, sources = _sources(network, kind and network.schema.type_named(kind), readings, nodes)
     plan = plan_for(network, kind, scoring)
     k = min(whole_number("k", k), network.size(plan.target) + 1)
     wanted = restrictions.for_all(network, plan.target)
     wanted = wanted.masking(list(wanted.excluded))
     job = Job(plan.scorer, k, wanted, kind == plan.target, restrictions.reach(network, kind, plan.target))
     chunks = job.chunks(sources)
+    notes = [*plan.notes, *(omission_note(network, link) for link in plan.omits[:1])]
 
     def labelled(pairs: Pairs) -> "pyarrow.Table":
         why = list(_reasons(network, plan, pairs)) if destination.why else None
@@ -70,7 +74,7 @@ def join(
     if output is None:
         memory.require(len(sources) * k * BYTES_PER_ROW, "Holding this join", "Write it to a file", network.budget)
         pairs = np.concatenate([np.empty(0, PAIR), *workers.run(job, chunks)])
-        return PairTable(labelled(pairs), plan.notes)
+        return PairTable(labelled(pairs), notes)
     versions = list(map(network.snapshot.version, network.snapshot.versions))
     question = scoring, kind, k, path_texts(restrictions.exclude_path), wanted.allowed, sources, len(chunks)
     with spool.spool_for(Path(output), digest(network.cache.version, versions, *question)) as finished:
@@ -80,10 +84,10 @@ def join(
             pair_files.write_pairs(Path(output), map(labelled, chain([np.empty(0, PAIR)], finished)))
         written = PairFile(str(output), len(sources), finished.rows())
     resumed = sum(map(len, chunks[: finished.resumed_chunks]))
-    notes = [f"Resumed after {resumed:,} of {len(sources):,} sources."] if resumed else []
+    notes += [f"Resumed after {resumed:,} of {len(sources):,} sources."] if resumed else []
     if finished.dropped_chunks:
         notes.append("An interrupted join to this file had other options or data, so this one started afresh.")
-    return Table(PairFile._fields, [written], [*plan.notes, *notes])
+    return Table(PairFile._fields, [written], notes)
 
 
 def _reasons(network: Network, plan: Plan, pairs: Pairs) -> Iterator[str]:
@@ -93,11 +97,15 @@ def _reasons(network: Network, plan: Plan, pairs: Pairs) -> Iterator[str]:
         )
 
 
-def _sources(network: Network, kind: str | None, nodes: Nodes) -> tuple[str, Integers]:
+def _sources(network: Network, kind: str | None, paths: Sequence[Metapath], nodes: Nodes) -> tuple[str, Integers]:
     """The type of the sources, and their positions, each once."""
-    places = list(dict.fromkeys(resolve(network, node, kind) for node in as_tuple(nodes)))
-    if not (kind := kind or (places[0].type if places else None)):
-        raise UsageError("Say which nodes to join: give a path, a type or some nodes.")
+    preferred = kind or (paths[0].source if paths else None)
+    places = list(dict.fromkeys(resolve(network, node, preferred) for node in as_tuple(nodes)))
+    # A relation may be asked from either end.
+    if places and not kind and (not paths or any(path.source == places[0].type for path in paths)):
+        preferred = places[0].type
+    if not (kind := preferred):
+        raise UsageError("Say which nodes to join: give a path, a link, a type or some nodes.")
     if stray := next((place.type for place in places if place.type != kind), None):
         raise QueryError(f"The nodes of a join must all be of type {kind}, and one is of type {stray}.")
     size = len(directory_of(network, kind))
