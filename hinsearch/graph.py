@@ -1012,6 +1012,7 @@ class Graph:
             A relation, or a file or frame of source and target. Without it, this share of the anchors.
         method, option
             Aligners, each perhaps with options of its own, as in `kgeua:iterate=false`, and options for all.
+            The method `all` stands for every aligner that fits the store.
         sweep, type
             Instead, align the nodes of a type with noisy copies of themselves. `sweep_alignment` has the options.
 

@@ -1,7 +1,7 @@
 """What an aligner is given: two networks as matrices and their known anchors, with the common checks of them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from hinsearch.align.events import Events
 from hinsearch.align.scores import Floats, Nodes
 from hinsearch.errors import QueryError
 
@@ -112,6 +113,8 @@ class Problem:
     reviewed: Nodes = field(default_factory=no_pairs)
     # Whether both sides are one table, whose duplicates are sought. Each pair then stands in both orders.
     within: bool = False
+    # Gives the left and the right events, or none. It is a function because most aligners need not read them.
+    read_events: Callable[[], Sequence[Events]] = tuple
 
     @property
     def known(self) -> Nodes:

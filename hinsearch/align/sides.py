@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 from scipy import sparse
 
+from hinsearch.align.events import events_of
 from hinsearch.align.problem import Link, Problem, Side, Visits, marks, no_pairs, without_loops
 from hinsearch.align.scores import Floats, Nodes
 from hinsearch.align.task import Task, starting_at
@@ -32,7 +34,7 @@ class Surroundings:
     def __init__(self, network: Network, kind: str, relations: Sequence[Relation], other: str | None = None) -> None:
         """A type next to `kind` is private, unless the type `other` shares it."""
         self.network, self.kind, self.relations = network, kind, relations
-        self.direct = list(self._steps(kind))
+        self.direct = list(self.steps(kind))
         shared = self._used_by(other) if other else set()
         self.private = [(relation, end) for relation, end in self.direct if end not in shared]
 
@@ -49,14 +51,14 @@ class Surroundings:
 
     def reached(self) -> set[str]:
         """The types one step away, or two through a private type."""
-        beyond = {end for _, middle in self.private for _, end in self._steps(middle)}
+        beyond = {end for _, middle in self.private for _, end in self.steps(middle)}
         return ({end for _, end in self.direct} | beyond) - {self.kind}
 
     def features(self, kind: str) -> sparse.csr_array:
         """The weight of the paths from each node to each node of a reached type."""
         paths = [self._matrix(relation, self.kind) for relation, end in self.direct if end == kind]
         for relation, middle in self.private:
-            onward = [self._matrix(second, middle) for second, end in self._steps(middle) if end == kind]
+            onward = [self._matrix(second, middle) for second, end in self.steps(middle) if end == kind]
             paths += [_product(self._matrix(relation, self.kind), matrix) for matrix in onward]
         total = sum(paths[1:], paths[0]).sorted_indices()
         # Two nodes have nothing in common by both leading to NA.
@@ -67,7 +69,7 @@ class Surroundings:
 
     def profile(self) -> dict[str, list[str]]:
         """The names and attributes that some node has. A node without a name has none here: its id is no evidence."""
-        return self._texts(self.kind, ["name", *self.network.schema.attributes[self.kind]])
+        return self.texts(self.kind, ["name", *self.network.schema.attributes[self.kind]])
 
     def vectors(self) -> dict[str, Floats]:
         """The nodes' own vectors, and the sum of those of the first neighbouring type that has any, such as papers."""
@@ -83,7 +85,7 @@ class Surroundings:
         """The places and times of the nodes themselves, and of the types that they reach."""
         parts = []
         for kind in [self.kind, *sorted(self.reached())]:
-            if (points := self._points(kind)) is not None:
+            if (points := self.points(kind)) is not None:
                 own = kind == self.kind
                 parts.append((sparse.eye_array(len(points), format="csr") if own else self.features(kind), points))
         if not parts:
@@ -91,10 +93,10 @@ class Surroundings:
         counts, points = zip(*parts, strict=True)
         return Visits(sparse.hstack(counts, format="csr"), np.vstack(points))
 
-    def _points(self, kind: str) -> Floats | None:
+    def points(self, kind: str) -> Floats | None:
         """Where and when each node of a type is, by its attributes or by an id that a schema made of a check-in."""
         named = [name for name in self.network.schema.attributes[kind] if any(name.lower() in axis for axis in AXES)]
-        texts = self._texts(kind, named) if named else {}
+        texts = self.texts(kind, named) if named else {}
         axes = [next((texts[name] for name in axis if name in texts), None) for axis in AXES]
         if not named and self.network.size(kind) and CELL.fullmatch(directory_of(self.network, kind).label(0)[0]):
             cells = [CELL.fullmatch(text) for (text,) in self.network.snapshot.columns(kind, ["id"])]
@@ -104,7 +106,7 @@ class Surroundings:
             return None
         return points_in(axes, self.network.size(kind))
 
-    def _texts(self, kind: str, columns: Sequence[str]) -> dict[str, list[str]]:
+    def texts(self, kind: str, columns: Sequence[str]) -> dict[str, list[str]]:
         """The columns that hold a value, by their names in lower case. A placeholder such as NA is no value."""
         values = zip(*self.network.snapshot.columns(kind, columns), strict=True)
         texts = ([_text(value) for value in column] for column in values)
@@ -112,7 +114,7 @@ class Surroundings:
 
     def _used_by(self, other: str) -> set[str]:
         """The types next to `other`, and those that its own types point to, as its posts do to words."""
-        near = {end for _, end in self._steps(other)}
+        near = {end for _, end in self.steps(other)}
         own = near - {end for _, end in self.direct}
         return near | {each.target for each in self.relations if each.source in own and not self._is_pairing(each)}
 
@@ -121,7 +123,7 @@ class Surroundings:
         rows = self.network.adjacency(relation).rows
         return max(np.diff(rows.indptr).max(initial=0), np.bincount(rows.indices).max(initial=0)) <= 1
 
-    def _steps(self, kind: str) -> Iterator[tuple[Relation, str]]:
+    def steps(self, kind: str) -> Iterator[tuple[Relation, str]]:
         for relation in self.relations:
             if (relation.source == kind) != (relation.target == kind):
                 yield relation, relation.target if relation.source == kind else relation.source
@@ -156,8 +158,16 @@ def problem_of(task: Task, answers: Sequence[Answer] = ()) -> Problem:
         given, confirmed, rejected = (np.vstack([pairs, pairs[:, ::-1]]) for pairs in (given, confirmed, rejected))
     # An answer counts for more than the relation of anchors.
     known = np.column_stack((marks(np.vstack([given, confirmed]), shape).sign() > marks(rejected, shape)).nonzero())
+    events = cache(lambda: events_of([Surroundings(network, kind, task.evidence) for kind in (task.left, task.right)]))
     problem = Problem(
-        left, right, no_pairs(), network.budget, rejected=rejected, reviewed=confirmed, within=task.within
+        left,
+        right,
+        no_pairs(),
+        network.budget,
+        rejected=rejected,
+        reviewed=confirmed,
+        within=task.within,
+        read_events=events,
     )
     return problem.knowing(known[known[:, 0] != known[:, 1]] if task.within else known)
 

@@ -2,7 +2,8 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from hinsearch.align.problem import Problem, require_anchors, require_links
-from hinsearch.align.scores import FactorScores, Nodes, Scores
+from hinsearch.align.scores import FactorScores, Scores
+from hinsearch.aligners.common.joined import joined_rows
 from hinsearch.aligners.common.skipgram import Embedder, Objective
 
 
@@ -25,7 +26,7 @@ def align(problem: Problem, *, seed: int = 0, dimensions: int = 100, samples: in
     require_anchors(problem, "IONE")
     require_links(problem, "IONE")
     size = problem.left.size + problem.right.size
-    left_rows, right_rows = _shared_rows(problem)
+    left_rows, right_rows = joined_rows(problem)
     objectives = []
     for side, rows in (problem.left, left_rows), (problem.right, right_rows):
         sources, targets = (rows[ends] for ends in side.adjacency(directed=True).nonzero())
@@ -34,10 +35,3 @@ def align(problem: Problem, *, seed: int = 0, dimensions: int = 100, samples: in
     roles = embedder.embed(objectives, size, roles=3)
     vectors = normalize(np.hstack(list(roles)), copy=False)
     return FactorScores(vectors[left_rows], vectors[right_rows])
-
-
-def _shared_rows(problem: Problem) -> tuple[Nodes, Nodes]:
-    """The row of the embedding for each left and each right node. The ends of an anchor have the same."""
-    right_rows = problem.left.size + np.arange(problem.right.size)
-    right_rows[problem.anchors[:, 1]] = problem.anchors[:, 0]
-    return np.arange(problem.left.size), right_rows

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 NEED_A_STORE = {"anchors", "between", "train", "test", "hide", "type"}
 # All figures would not fit a terminal's width.
 SWEEP_COLUMNS = ["factor", "level", "method", "hits@1", "sd", "hits@10", "mrr", "cpu_seconds"]
+METHOD_COLUMNS = ["method", "hits@1", "hits@10", "hits@30", "mrr", "f1", "cpu_seconds"]
+MAX_METHODS_ACROSS = 5
 held_out = options.together(
     click.option("--test", metavar="PAIRS", help="The true pairs: a relation, or a file with source and target."),
     click.option("--train", metavar="PAIRS", help="Pairs to learn from, in place of the anchors."),
@@ -136,7 +138,7 @@ def review(store: str, file: str | None, output: str | None, **choices: Any) -> 
 @click.argument("store", required=False, type=click.Path())
 @sides
 @held_out
-@click.option("--method", multiple=True, metavar="NAME", help="An aligner. Several are compared.  [default: metapath]")
+@click.option("--method", multiple=True, metavar="NAME", help="An aligner, several, or all.  [default: metapath]")
 @tuning
 @study
 @options.memory
@@ -149,6 +151,7 @@ def alignment(store: str | None, memory: str | None, output: str | None, **choic
     \b
         hinsearch evaluate alignment social.hin --anchors same_as --test test.tsv --method metapath --method kgeua
         hinsearch evaluate alignment social.hin --anchors same_as --method kgeua --method kgeua:iterate=false
+        hinsearch evaluate alignment social.hin --anchors same_as --method all
         hinsearch evaluate alignment social.hin --sweep structural_noise --type twitter --plot noise.png
         hinsearch evaluate alignment --sweep density --method isorank --method final
     """
@@ -164,11 +167,12 @@ def alignment(store: str | None, memory: str | None, output: str | None, **choic
 
 
 def _for_reading(table: "Table[Any]") -> "Table[Any]":
-    """The main columns of a sweep, and otherwise a column for each method."""
+    """The main columns of a sweep or of many methods, and otherwise a column for each method."""
     from hinsearch.results import Table
 
-    if "factor" in table.columns:
-        rows = [tuple(row[column] for column in SWEEP_COLUMNS) for row in table.records()]
-        return Table(SWEEP_COLUMNS, rows, [*table.notes, "--csv and --json give all figures."])
+    if "factor" in table.columns or len(table) > MAX_METHODS_ACROSS:
+        columns = SWEEP_COLUMNS if "factor" in table.columns else METHOD_COLUMNS
+        rows = [tuple(row[column] for column in columns) for row in table.records()]
+        return Table(columns, rows, [*table.notes, "--csv and --json give all figures."])
     methods, *figures = zip(table.columns, *table, strict=True)
     return Table(["figure", *methods[1:]], figures, table.notes)

@@ -15,7 +15,7 @@ from hinsearch.align.problem import Link, Problem, Side
 from hinsearch.aligners import bigalign, deeplink, final, ione, isorank, pale, regal
 from hinsearch.aligners.common import propagation
 from hinsearch.aligners.common.skipgram import Embedder, Objective
-from hinsearch.aligners.deeplink import walk_on
+from hinsearch.aligners.common.walks import walk_on
 from hinsearch.errors import HinsearchError, QueryError, TooLargeError
 
 

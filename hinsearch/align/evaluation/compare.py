@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from hinsearch.align.task import Task, given_relations, task_for
 from hinsearch.engine.network import Network
-from hinsearch.errors import QueryError, UsageError
+from hinsearch.errors import HinsearchError, QueryError, UsageError
 from hinsearch.results import Table
+from hinsearch.support import plugins
 from hinsearch.support.arguments import as_tuple, whole_number
 from hinsearch.support.charts import check_chart
 from hinsearch.support.files import FilePath, Frame
@@ -52,7 +53,10 @@ def evaluate_alignment(
         raise UsageError("Give the test pairs with `test=`, or hide some anchors with `hide=`, but not both.")
     task = task_for(network, anchors, between)
     seed = whole_number("seed", seed, least=0)
-    return _compare(task, train, test, HIDDEN_SHARE if hide is None else hide, _methods(method, option), seed)
+    every = "all" in as_tuple(method)
+    if every:
+        method = [*sorted(plugins.installed("aligner")), *(name for name in as_tuple(method) if name != "all")]
+    return _compare(task, train, test, HIDDEN_SHARE if hide is None else hide, _methods(method, option), seed, every)
 
 
 @working("Sweeping")
@@ -144,6 +148,7 @@ def _compare(
     hide: float,
     methods: "Sequence[Method]",
     seed: int,
+    skip_unfit: bool,
 ) -> Table[Any]:
     from hinsearch.align.evaluation import trials
     from hinsearch.align.sides import problem_of
@@ -159,9 +164,17 @@ def _compare(
         notes.append(f"{overlap:,} anchors touch a test pair, so they were hidden.")
     rows = []
     for method in track(methods, "Methods"):
-        figures, remarks = trials.trial(problem, truth, method, seed)
+        try:
+            figures, remarks = trials.trial(problem, truth, method, seed)
+        except HinsearchError as error:
+            if not skip_unfit:
+                raise
+            notes.append(f"{method} is left out. {error}")
+            continue
         rows.append({"method": str(method), **figures})
         notes += [f"{method}: {remark}" for remark in remarks]
+    if not rows:
+        raise QueryError(" ".join(["No aligner fits this store.", *notes]))
     return _table(rows, notes)
 
 
