@@ -33,6 +33,8 @@ HIDDEN_SHARE = 0.2
 # The queries to learn from. Where one draw of hidden links gives far fewer, there are more draws.
 QUERIES = 1000
 MIN_QUERIES = 200
+# A query may cross most of the graph, so a large one gets fewer: at most this many over its edges.
+QUERY_EDGES = 3e9
 MAX_DRAWS = 3
 PAIRS_TRACED = 200
 CANDIDATES = 400
@@ -167,7 +169,10 @@ def _train(network: Network, link: Metapath) -> Arrays:
 
 def _draws(network: Network, link: Metapath) -> Iterator[tuple[Subnetwork, list[tuple[int, Integers]]]]:
     """Networks with some links hidden, each with some sources and the targets that they have lost."""
-    whole, found = planner.follower(network.counts(link.steps), network.compiled), 0
+    whole = planner.follower(network.counts(link.steps), network.compiled)
+    edges = sum(map(network.edge_count, network.schema.relations))
+    wanted = int(np.clip(QUERY_EDGES / (1 + edges), MIN_QUERIES, QUERIES))
+    found = 0
     first = link.steps[0]
     for draw in range(MAX_DRAWS):
         if len(link) > 1 and first.end.type not in (link.source, link.target):
@@ -179,7 +184,7 @@ def _draws(network: Network, link: Metapath) -> Iterator[tuple[Subnetwork, list[
         rest = planner.follower(visible.counts(link.steps), network.compiled)
         losses = np.diff(network.step(first).rows.indptr) - np.diff(visible.step(first).rows.indptr)
         cases = []
-        for source in np.random.default_rng(draw).permutation(np.flatnonzero(losses))[: QUERIES - found].tolist():
+        for source in np.random.default_rng(draw).permutation(np.flatnonzero(losses))[: wanted - found].tolist():
             hidden = np.setdiff1d(whole.scores(source).nodes, rest.scores(source).nodes, assume_unique=True)
             cases += [(source, hidden)] if len(hidden) else []
         yield visible, cases
