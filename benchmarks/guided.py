@@ -14,7 +14,7 @@ from benchmarks.speed.peers import Bibliography, Scipy
 from benchmarks.timing import duration, print_table, timed
 
 PATHS = ["APA", "APAPA", "APVPA", "APTPA"]
-PREDICTORS = ["ranks", "paper"]
+PREDICTORS = ["learned", "ranks", "paper"]
 FALOUTSOS_EXAMPLES = ["Spiros Papadimitriou", "Jiawei Han", "KDD", "Philip S. Yu"]
 TIMED_QUERIES = {"typical": 100, "prolific": 15}
 K = 10

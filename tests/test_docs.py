@@ -18,6 +18,13 @@ BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 WITH_EXAMPLES = [page for page in PAGES if re.search("^```(console|python)", page.read_text("utf-8"), re.MULTILINE)]
 
 
+def matches(shown, printed, tolerance):
+    def words(text):
+        return [float(word) if re.fullmatch(r"0\.\d+", word) else word for word in text.split()]
+
+    return words(shown) == pytest.approx(words(printed), abs=tolerance, rel=0)
+
+
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_examples_run(page, cli, sample, tmp_path, monkeypatch):
     """A block with a file's name is saved as that file. Output that a page shows must be real, up to any ellipsis."""
@@ -33,7 +40,9 @@ def test_examples_run(page, cli, sample, tmp_path, monkeypatch):
         for command, shown in re.findall(r"^\$ hinsearch (.*)\n((?:[^$…].*\n)*)", code, re.MULTILINE):
             result = cli(*shlex.split(command))
             assert result.output
-            assert shown.split() in ([], result.stdout.split(), result.output.split())
+            # What is learned rests on single precision, whose last digits differ between processors.
+            tolerance = 0.002 if "learned" in result.output else 0
+            assert not shown or matches(shown, result.stdout, tolerance) or matches(shown, result.output, tolerance)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
