@@ -1,8 +1,9 @@
 """The default aligner on names, tables and places: its quality, and how far its confidence can be trusted.
 
-    python -m benchmarks.names [usernames] [checkins] [tables] [duplicates] [together] [unequal] [reliability] [scale]
+    python -m benchmarks.names [PART]...
 
-Without arguments it runs all parts. The first four read real data, and the others generate theirs.
+Without arguments it runs all parts. usernames, checkins, tables, networks and duplicates read real data. unequal,
+together, reliability and scale generate theirs.
 """
 
 import csv
@@ -10,6 +11,8 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -19,13 +22,18 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.model_selection import GroupShuffleSplit
 
+import hinsearch
+from benchmarks.alignment import HERE, load_in
 from benchmarks.charcnn import handle_problem, read_pairs
 from benchmarks.data import REAL
 from benchmarks.timing import duration, print_table, timed_process
 from hinsearch.align.evaluation.metrics import ranking_metrics, touching
 from hinsearch.align.evaluation.populations import population
+from hinsearch.align.evaluation.trials import pairs_from
 from hinsearch.align.problem import Link, Problem, Side, Visits, marks, no_pairs
 from hinsearch.align.scores import ExplainedScores, Floats, MatrixScores, Nodes, Scores
+from hinsearch.align.sides import problem_of
+from hinsearch.align.task import task_for
 from hinsearch.align.values import points_in
 from hinsearch.aligners.metapath import align
 
@@ -178,6 +186,21 @@ def tables() -> Iterator[Row]:
             yield confidence_row(f"{name}, {case}", [(align(problem), problem, truth) for problem, truth in problems])
 
 
+def networks() -> Iterator[Row]:
+    """Only Douban lists all its true pairs. In the others, a guess between two unlisted nodes cannot be judged."""
+    for name, percent in ("douban", 20), ("dbp15k-zh-en", 30), ("twitter-foursquare", 20), ("acm-dblp", 20):
+        with TemporaryDirectory() as scratch, hinsearch.open(load_in(HERE, Path(scratch), name)) as graph:
+            task = task_for(graph._network(), "same_as", None)
+            problem, truth = problem_of(task), pairs_from(task, REAL / "alignment" / name / f"test{percent}.tsv")
+        scores = align(problem)
+        yield confidence_row(f"{name}, all guesses", [(scores, problem, truth)])
+        guesses = scores.matrix.tocoo(copy=True)
+        guesses.data *= touching(np.column_stack(guesses.coords), truth)
+        yield confidence_row(f"{name}, guesses for listed nodes", [(ExplainedScores(guesses.tocsr()), problem, truth)])
+
+
+
+
 def duplicates() -> Iterator[Row]:
     """Both tables as one. Two rows are duplicates if true pairs connect them."""
     for name, (problem, truth) in ("Abt-Buy", products()), ("Handles", handles()):
@@ -256,6 +279,7 @@ PARTS = {
     "usernames": (["Method", *FIGURES], usernames),
     "checkins": (["Method", *FIGURES], checkins),
     "tables": (["Tables", *CONFIDENCE], tables),
+    "networks": (["Networks", *CONFIDENCE], networks),
     "duplicates": (["Table", *CONFIDENCE], duplicates),
     "unequal": (["The thin network's edges that are in both", *FIGURES], unequal),
     "together": (["Evidence", *FIGURES], together),

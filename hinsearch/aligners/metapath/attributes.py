@@ -35,7 +35,7 @@ NEIGHBOURS_FEATURES = 30
 MAX_LETTERS = 64
 MAX_RECORD_LENGTH = 2000
 # Texts with hardly an n-gram in common are most of the pairs, and not worth the string similarities.
-MIN_COSINE_EDITED = 0.1
+MIN_COSINE_EDITED = 0.05
 # A word with a digit and at least three signs, such as a model number.
 CODE = re.compile(r"(?=.*\d).{3}")
 MIN_SHARE_WITH_CODES = 0.2
