@@ -5,7 +5,8 @@ are those that best find the nodes which these would have joined. A score stays 
 different queries can be compared.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, cast
@@ -40,9 +41,11 @@ HIDDEN_SHARE = 0.25
 # The low-rank score: its rank, its prior weight beside a sum of 1 for the paths, and the types that it suits.
 RANK = 16
 LOW_RANK_PRIOR = 1.0
+MIN_REDUCED_WIDTH = 200
 LOW_RANK_NODES = range(200, 300_000)
 # The other prior weights. A path's is 1 where what it shares is at least this rare, and less where it is common.
-FULL_RARITY = 3
+FULL_RARITY = 5
+MEANING_PRIOR = 3.0
 SECOND_MEASURE_PRIOR = 0.1
 ONWARD_PRIOR = 0.02
 CLOSENESS_PRIOR = 0.3
@@ -53,13 +56,14 @@ POWER_PRIOR = 2.0
 DECAY = 10.0
 LOW_RANK_DECAY = 100.0
 GUIDED_DECAY = 2.0
-# A node with this many times the median number of edges keeps half its score.
+# A result with n edges keeps n / (n + SHRINKAGE) of its score.
 SHRINKAGE = 0.4
 MAX_MUTUAL = 4
 MAX_WAYS_ONWARD = 2
 # From one type to another, the nodes most like the source pass their scores on, raised to a power.
 NEIGHBOURS = 800
 NEIGHBOUR_POWER = 2.5
+MEANING_POWER = 2
 # A guided query is taken to have this many examples.
 EXAMPLES = 2
 # A feature with a smaller share of the first page proposes no candidates, so it needs no index.
@@ -83,7 +87,8 @@ class Recipe(NamedTuple):
     parts: tuple[Part, ...]
     # The paths whose hidden instances are to be found.
     taught_by: tuple[Metapath, ...]
-    low_rank: bool = False
+    # The paths whose vectors make the low-rank score.
+    low_rank: tuple[Metapath, ...] = ()
     # Whether the targets that those paths already reach are no results.
     only_new: bool = False
 
@@ -119,7 +124,7 @@ def default_recipe(network: Network, shortest: Sequence[Metapath], max_steps: in
         # Friends are alike, whereas the ends of a directed link often are not, such as a person and a birthplace.
         mutual = [Metapath((step,)) for step in known_steps(network, source) if step.relation.symmetric]
         paths = [*alike, *mutual[:MAX_MUTUAL]]
-        return recipe_along(network, paths)._replace(low_rank=_suits_low_rank(network, alike)) if paths else None
+        return recipe_along(network, paths)._replace(low_rank=_worth_reducing(network, alike)) if paths else None
     only_new = len(shortest[0]) == 1
     # Short paths are easier to follow, and they are enough unless there is only one.
     short = [path for path in alike if len(path) <= 2]
@@ -161,17 +166,20 @@ def _near(network: Network, kind: str) -> list[Metapath]:
 def _similarities(network: Network, paths: Sequence[Metapath]) -> list[Part]:
     def part(path: Metapath) -> Part:
         if path.uses([NEAR]):
-            return Part(path, "count", 1.0)
+            return Part(path, "count", MEANING_PRIOR)
         if not (path.symmetric and affordable(network, path)):
             return Part(path, "hetesim", 1.0)
-        return Part(path, "tfidf", float(np.clip(rarity_along(network, path) / FULL_RARITY, FLOOR_PRIOR, 1)))
+        return Part(path, "tfidf", float(np.clip((rarity_along(network, path) / FULL_RARITY) ** 2, FLOOR_PRIOR, 1)))
 
-    return list(map(part, paths))
+    # Paths that start alike say much the same, so they share one weight.
+    starts = Counter(path.steps[0] for path in paths)
+    return [each._replace(prior=each.prior / starts[each.path.steps[0]]) for each in map(part, paths)]
 
 
-def _suits_low_rank(network: Network, paths: Sequence[Metapath]) -> bool:
-    symmetric = [path for path in paths if path.symmetric]
-    return bool(symmetric) and network.size(symmetric[0].source) in LOW_RANK_NODES
+def _worth_reducing(network: Network, paths: Sequence[Metapath]) -> tuple[Metapath, ...]:
+    """A path through a few venues has a low rank as it is, and would take all the main directions for itself."""
+    symmetric = [path for path in paths if path.symmetric and network.size(path.source) in LOW_RANK_NODES]
+    return tuple(path for path in symmetric if network.step(path.half()[-1]).rows.width >= MIN_REDUCED_WIDTH)
 
 
 @memoize
@@ -199,8 +207,7 @@ def _blend(network: Network, recipe: Recipe, weights: Floats, searched: Sequence
     parts = track(list(zip(recipe.parts, searched, strict=False)), "Preparing the paths")
     features = [_feature(network, part, search, indexed) for part, search in parts]
     if recipe.low_rank:
-        own = [part.path for part in recipe.parts if part.measure == "tfidf" and not part.from_examples]
-        matrices = [TfIdf().factors(network, path).left[0] for path in own]
+        matrices = [TfIdf().factors(network, path).left[0] for path in recipe.low_rank]
         features.append(Feature(LowRankCosine.of(matrices, RANK), None, searched=False))
     size = network.size(recipe.target)
     known = [(planner.follower(network.counts(path.steps), network.compiled), 1.0) for path in recipe.taught_by]
@@ -213,8 +220,7 @@ def _support(network: Network, recipe: Recipe) -> Floats:
 
     def build() -> Floats:
         edges = sum((np.diff(matrix.rows.indptr) for matrix in firsts), np.zeros(network.size(recipe.target)))
-        typical = np.median(edges[edges > 0]) if edges.any() else 1
-        return np.maximum(edges, 1) / (np.maximum(edges, 1) + SHRINKAGE * typical)
+        return np.maximum(edges, 1) / (np.maximum(edges, 1) + SHRINKAGE)
 
     return network.cache.array(digest("support", recipe.target, chains.chain_key(firsts)), build)
 
@@ -232,7 +238,7 @@ def _feature(network: Network, part: Part, searched: bool, indexed: bool) -> Fea
         scorer = planner.step_by_step(measure.factors(network, part.path), network.budget, network.compiled)
     if not part.onward:
         return Feature(scorer, part.path, searched, measure=part.measure)
-    closest = Closest(scorer, NEIGHBOURS, 1 if part.measure == "count" else NEIGHBOUR_POWER)
+    closest = Closest(scorer, NEIGHBOURS, MEANING_POWER if part.path.uses([NEAR]) else NEIGHBOUR_POWER)
     plain = len(part.onward) == 1 and not part.onward.steps[0].relation.weighted
     steps = [matrix.rows for matrix in (network.counts if plain else network.walks)(part.onward.steps)]
     return Feature(
@@ -250,7 +256,7 @@ def _train(network: Network, recipe: Recipe) -> Arrays:
     decay = np.full(len(weights) + 2, GUIDED_DECAY if recipe.guided else DECAY)
     if recipe.low_rank and not recipe.guided:
         decay[-3] = LOW_RANK_DECAY
-    queries = list(_training_queries(network, recipe, weights)) if network.size(recipe.source) >= MIN_NODES else []
+    queries = _training_queries(network, recipe, weights) if network.size(recipe.source) >= MIN_NODES else []
     prior = np.append(np.log([*weights, FLOOR_PRIOR]), POWER_PRIOR)
     with_floor = [
         query._replace(features=np.pad(query.features, ((0, 0), (0, 1)), constant_values=1)) for query in queries
@@ -268,7 +274,7 @@ def _first_page(added: Floats) -> Floats:
     return page.sum(axis=0) / (page.sum() or 1)
 
 
-def _training_queries(network: Network, recipe: Recipe, weights: Floats) -> Iterator[softmax.TrainingQuery]:
+def _training_queries(network: Network, recipe: Recipe, weights: Floats) -> list[softmax.TrainingQuery]:
     rng = np.random.default_rng(0)
     firsts = {path.steps[0] for path in recipe.taught_by if not path.uses([NEAR])}
     active = np.flatnonzero(sum((np.diff(network.step(step).rows.indptr) for step in firsts), np.zeros(1)))
@@ -283,15 +289,22 @@ def _training_queries(network: Network, recipe: Recipe, weights: Floats) -> Iter
     blend = _blend(visible, recipe, weights, searched, indexed=False)
     lost = _Losses(whole, visible, recipe.taught_by)
     wanted = 2 if recipe.guided else 1
-    cases = ((source, losses) for source in sources.tolist() if len((losses := lost.of(source)).nodes) >= wanted)
-    for source, losses in track(list(islice(cases, QUERIES)), "Scoring hidden links"):
+    every = ((source, *lost.of(source)) for source in sources.tolist())
+    cases = (case for case in every if len(case[-1].nodes) >= wanted)
+    features, relevance = [], []
+    for source, by_path, losses in track(list(islice(cases, QUERIES)), "Scoring hidden links"):
         count = min(EXAMPLES, len(losses.nodes) - 1) if wanted > 1 else 0
         examples = rng.choice(losses.nodes, count, replace=False, p=losses.values / losses.values.sum()).tolist()
         row = given_examples(recipe, blend, examples).row(Source([source]))
         candidates = np.setdiff1d(
             row.candidates(PAGE), [*examples, source] if recipe.source == recipe.target else examples
         )
-        yield softmax.TrainingQuery(row.values(candidates), losses.at(candidates))
+        features.append(row.values(candidates))
+        relevance.append(np.column_stack([each.at(candidates) for each in by_path]))
+    # Hidden authors are easier to find than hidden words, and must not be all that is learned.
+    totals = sum((each.sum(axis=0) for each in relevance), np.zeros(len(recipe.taught_by)))
+    balance = np.sqrt(totals.max(initial=0) * inverse(totals))
+    return [softmax.TrainingQuery(values, each @ balance) for values, each in zip(features, relevance, strict=True)]
 
 
 def _sample(network: Network, recipe: Recipe, sources: Integers) -> Network:
@@ -327,11 +340,12 @@ class _Losses:
             for steps in (path.steps for path in paths)
         ]
 
-    def of(self, source: int) -> Vector:
+    def of(self, source: int) -> tuple[list[Vector], Vector]:
+        """For each path, and their sum."""
         parts = []
         for chances, before, after in self._scorers:
             nodes, counts = before.scores(source)
             lost = np.round(1 - after.scores(source).at(nodes) / counts, 9)
-            parts.append(Vector(nodes, chances.scores(source).at(nodes) * lost))
-        total = Vector.total(parts, self._size)
-        return total.where((total.values > 0) & ~(self._same_type & (total.nodes == source)))
+            kept = (lost > 0) & ~(self._same_type & (nodes == source))
+            parts.append(Vector(nodes, chances.scores(source).at(nodes) * lost).where(kept))
+        return parts, Vector.total(parts, self._size)

@@ -22,6 +22,9 @@ UNIVERSAL = 0.9
 # A second step adds nothing unless this share of its edges ends at a node that has another. If no film has two
 # directors, FDFDF only repeats FDF.
 MIN_MERGING = 0.1
+MIN_SHARED = 0.02
+# Nor is it used if it reaches this many times more nodes than its steps have edges: it would join nearly everything.
+MAX_GROWTH = 10
 MAX_LINK_PATHS = 24
 # How much less a path counts for each step, and how much less for a low chance that a walk along it arrives.
 STEP_DISCOUNT = 0.5
@@ -32,11 +35,18 @@ CHANCE_POWER = 0.25
 def similarity_paths(network: Network, kind: str, max_steps: int) -> list[Metapath]:
     """The symmetric paths that can tell some nodes of a type from others, shortest first."""
     firsts = _steps(network, kind)
-    halves: list[tuple[Step, ...]] = [(step,) for step in firsts]
+    # A few papers with two venues do not make VPV a way to compare venues.
+    barren = {step for step in firsts if step.relation.name != ANY and shared_part(network.step(step)) < MIN_SHARED}
+    halves: list[tuple[Step, ...]] = [(step,) for step in firsts if step not in barren]
     if max_steps >= 4:
-        pairs = ((first, second) for first in firsts for second in _steps(network, first.end.type))
+        pairs = (
+            (first, second)
+            for first in firsts
+            for second in _steps(network, first.end.type)
+            if first not in barren or second != first.reversed()
+        )
         named = islice((pair for pair in pairs if not Metapath(pair).uses([ANY])), MAX_HALVES_WEIGHED)
-        halves += [pair for pair in named if shared_part(network.step(pair[1])) >= MIN_MERGING]
+        halves += [pair for pair in named if _adds_to_its_first_step(network.counts(pair))]
     paths = [pair_wildcards(Metapath(half).then(Metapath(half).reversed()).steps) for half in halves if max_steps > 1]
     if len(paths) > MAX_SIMILARITIES:
         paths.sort(key=lambda path: (len(path), -coverage(network, path)))
@@ -49,6 +59,11 @@ def _steps(network: Network, kind: str) -> list[Step]:
     ways = Counter(step.end.type for step in steps)
     stand_ins = [Step.built_in(ANY, kind, end) for end, count in ways.items() if count >= MANY_STEPS]
     return [*stand_ins, *(step for step in steps if ways[step.end.type] < MANY_STEPS)]
+
+
+def _adds_to_its_first_step(half: chains.Chain) -> bool:
+    edges = sum(len(step.rows.data) for step in half)
+    return shared_part(half[1]) >= MIN_MERGING and chains.entries(half) <= MAX_GROWTH * edges
 
 
 def rarity_along(network: Network, path: Metapath) -> float:
