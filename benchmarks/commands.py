@@ -30,7 +30,7 @@ HEADER = [
     "HTTP, first",
     "Again",
 ]
-SERVED = ("info", "find", "paths", "similar", "explain", "lookup")
+SERVED = ("info", "find", "paths", "show", "similar", "recommend", "explain", "lookup")
 # A call that takes longer than this is repeated only once.
 REPEAT_SECONDS, REPEATS = 0.1, 21
 PYTHON = f"""
@@ -66,6 +66,8 @@ class Step(NamedTuple):
 def steps(store: Path, author: str, folder: Path) -> Iterator[Step]:
     with hinsearch.open(store, one_shot=True) as graph:
         example = graph.similar(author, "APVPA", k=3)[-1]
+        words = " ".join(hit.name for hit in graph.similar(author, "APT", k=5))
+        small = graph.info()["types"]["author"]["nodes"] < 100_000
         can_align = "same_as" in graph.info()["relations"]
     query, other = {"node": author}, f"author:{example.id}"
     (folder / "labels.csv").write_text(f"query,like,path\n{author},{other},APVPA\n")
@@ -78,6 +80,10 @@ def steps(store: Path, author: str, folder: Path) -> Iterator[Step]:
     yield Step("`similar --to venue`", "similar", query, {"to": "venue"})
     yield Step("`similar`, no path", "similar", query, {})
     yield Step("`similar --like --why`", "similar", query, {"like": other, "why": True})
+    yield Step("`similar --text`", "similar", {}, {"type": "paper", "text": words, "to": "author"})
+    yield Step("`show`", "show", query, {})
+    if small:
+        yield Step("`recommend`, APA", "recommend", query, {"link": "APA"})
     yield Step("`similar`, `simrank`", "similar", query, {"measure": "simrank"})
     yield Step("`similar`, `ppr`", "similar", query, {"measure": "ppr"})
     yield Step("`explain`", "explain", {"a": author, "b": other}, {})

@@ -18,11 +18,12 @@ def generated_schema(scale: float = 1.0, seed: int = 0) -> Path:
     return schema if schema.exists() else make_bibliography.write(schema.parent, scale, seed)
 
 
-def store_of(schema: Path) -> Path:
-    store = WORK / f"{schema.parent.name}.hin"
+def store_of(source: Path) -> Path:
+    """The store of a schema, or of a folder of files."""
+    store = WORK / f"{(source if source.is_dir() else source.parent).name}.hin"
     if not store.exists():
         WORK.mkdir(parents=True, exist_ok=True)
-        hinsearch.load(store, schema)
+        hinsearch.load(store, source)
     return store
 
 
@@ -31,4 +32,5 @@ def generated_store(scale: float = 1.0, seed: int = 0) -> Path:
 
 
 def real_store(name: str) -> Path:
-    return store_of(REAL / name / "schema.toml")
+    schema = REAL / name / "schema.toml"
+    return store_of(schema if schema.exists() else schema.parent)

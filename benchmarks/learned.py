@@ -20,7 +20,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 import hinsearch
-from benchmarks import data, peers
+from benchmarks import data
+from benchmarks import learned_peers as peers
 from benchmarks.timing import print_table
 
 Row = list[str]

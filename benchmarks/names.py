@@ -199,8 +199,6 @@ def networks() -> Iterator[Row]:
         yield confidence_row(f"{name}, guesses for listed nodes", [(ExplainedScores(guesses.tocsr()), problem, truth)])
 
 
-
-
 def duplicates() -> Iterator[Row]:
     """Both tables as one. Two rows are duplicates if true pairs connect them."""
     for name, (problem, truth) in ("Abt-Buy", products()), ("Handles", handles()):

@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from benchmarks import data
-from benchmarks.speed import joins, processes, queries, walks
+from benchmarks.speed import joins, processes, queries, questions, walks
 from benchmarks.speed.peers import Bibliography
 from benchmarks.timing import print_table
 
-PARTS = ["queries", "joins", "simrank-cold", "walks", "load", "growth", "warm"]
+PARTS = ["queries", "questions", "joins", "simrank-cold", "walks", "load", "growth", "warm"]
 
 
 @click.command()
@@ -29,6 +29,11 @@ def main(parts: tuple[str, ...], seed: int, chart: Path | None) -> None:
                 print_table("Single queries", queries.HEADER, rows)
                 if chart:
                     draw(ratios, chart)
+            case "questions":
+                print_table("Sets", questions.SET_HEADER, questions.set_rows(large, seed))
+                print_table("Texts", questions.TEXT_HEADER, questions.text_rows(large, seed))
+                stores = {"dblp-api": data.real_store("dblp-api"), "large": large}
+                print_table("Without a path", questions.DEFAULT_HEADER, questions.default_rows(stores, seed))
             case "joins":
                 print_table("Joins", joins.HEADER, joins.rows(large, seed))
             case "simrank-cold":

@@ -1,36 +1,41 @@
 """Whole commands, as a user waits for them: loading, first queries, and a query on a built cache."""
 
+import csv
+import sqlite3
 import tempfile
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import data
-from benchmarks.timing import duration, timed_process
+from benchmarks.timing import duration, timed, timed_process
 from hinsearch.support.memory import format_size
 
-LOAD_HEADER = ["CSR", "hinsearch load", "Peak memory", "sqlite-utils insert, scaled from a sample", "Peer / hinsearch"]
+LOAD_HEADER = ["Rows", "hinsearch load", "Peak memory", "csv and executemany", "Peer / hinsearch"]
 GROWTH_HEADER = ["Step", "Growth of time", "Growth of peak memory"]
 WARM_HEADER = ["Path", "Author", "Large graph", "dblp-4area", "Ratio"]
-SAMPLE_EVERY = 10
 REPEATS = 9
 
 
 def load_rows(schema: Path) -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
         ours, peak = timed_process("-m", "hinsearch", "load", f"{folder}/graph.hin", schema)
-        theirs = rows = 0
-        start_up, _ = timed_process("-m", "sqlite_utils", "--version")
-        for table in schema.parent.glob("*.tsv"):
-            with table.open() as lines, Path(folder, table.name).open("w") as sample:
-                rows += sum(1 for _ in lines) - 1
-                lines.seek(0)
-                sample.writelines(islice(lines, 0, None, SAMPLE_EVERY))
-            command = ["insert", f"{folder}/peer.db", table.stem, sample.name, "--tsv", "--no-detect-types", "--silent"]
-            theirs += (timed_process("-m", "sqlite_utils", *command)[0] - start_up) * SAMPLE_EVERY
+        theirs, rows = timed(_insert_plainly, Path(folder, "peer.db"), schema.parent)
     yield [f"{rows:,}", duration(ours), format_size(peak), duration(theirs), f"{theirs / ours:.1f}×"]
+
+
+def _insert_plainly(file: Path, tables: Path) -> int:
+    """Copy each table's rows as text, without keys, indexes or checks."""
+    with closing(sqlite3.connect(file)) as database, database:
+        for table in tables.glob("*.tsv"):
+            with table.open(newline="") as lines:
+                reader = csv.reader(lines, delimiter="\t")
+                header = next(reader)
+                database.execute(f"CREATE TABLE {table.stem} ({', '.join(header)})")
+                database.executemany(f"INSERT INTO {table.stem} VALUES ({', '.join('?' * len(header))})", reader)
+        return database.total_changes
 
 
 def growth_rows(seed: int) -> Iterator[list[str]]:
