@@ -10,6 +10,7 @@ import numpy as np
 from hinsearch.align.problem import require_at_least
 from hinsearch.align.scores import Floats, Nodes, PairScorer
 from hinsearch.aligners.charcnn.names import SMALL_ALPHABET, Variation, character_numbers, require_alphabet
+from hinsearch.aligners.common.neural import fit, seeded
 from hinsearch.engine.arrays import Mask
 from hinsearch.errors import InputError, QueryError, import_extra
 from hinsearch.support.files import drafted
@@ -144,16 +145,14 @@ def is_named(names: Sequence[str]) -> Mask:
 
 def train_network(pairs: Sequence[tuple[str, str]], alphabet: int, steps: int, vary: bool, seed: int) -> CharCNN:
     variation = Variation(pairs, seed)
-    with torch.random.fork_rng(devices=[]):  # The caller's random numbers stay as they were.
-        torch.manual_seed(seed)
+    with seeded(seed):
         network = CharCNN(alphabet)
-        optimiser = torch.optim.AdamW(network.layers.parameters(), LEARNING_RATE)
-        for step in track(range(steps), "Training the character CNN"):
+
+        def loss(_: int) -> "torch.Tensor":
             batch = [pairs[row] for row in torch.randperm(len(pairs))[:BATCH].tolist()]
-            optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - step / steps)
-            optimiser.zero_grad()
-            _loss(network, [variation.vary(pair) for pair in batch] if vary else batch).backward()
-            optimiser.step()
+            return _loss(network, [variation.vary(pair) for pair in batch] if vary else batch)
+
+        fit(network.layers.parameters(), loss, steps, LEARNING_RATE, optimiser="AdamW", title="Training charcnn")
     return network
 
 

@@ -1,14 +1,12 @@
 """DeepLink. Only its use needs PyTorch, not this import."""
 
-from functools import partial
-
 import numpy as np
-from scipy import sparse
-from sklearn.preprocessing import normalize
 
-from hinsearch.align.problem import Problem, Side, require_anchors, require_at_least, require_links
-from hinsearch.align.scores import FactorScores, Floats, Nodes, Scores
-from hinsearch.aligners.common.skipgram import Embedder, Objective
+from hinsearch.align.problem import Problem, require_anchors, require_at_least, require_links
+from hinsearch.align.scores import FactorScores, Scores
+from hinsearch.aligners.common.skipgram import Embedder
+from hinsearch.aligners.common.walks import walk_embedding
+from hinsearch.aligners.deeplink.maps import map_both_ways
 from hinsearch.errors import import_extra
 
 
@@ -45,30 +43,8 @@ def align(
     require_links(problem, "DeepLink")
     require_at_least(1, window=window, hidden=hidden, steps=steps)
     import_extra("torch", "neural", "The aligner deeplink")
-    from hinsearch.aligners.deeplink.maps import map_both_ways
 
     embedder = Embedder(dimensions, samples, negatives, np.random.default_rng(seed), problem.budget)
-    left, right = (_walk_embedding(side, embedder, window) for side in (problem.left, problem.right))
+    left, right = (walk_embedding(side.adjacency(), embedder, window) for side in (problem.left, problem.right))
     mapped_left, mapped_right = map_both_ways(left, right, problem.anchors, hidden, steps, seed)
     return FactorScores(np.hstack([mapped_left, left]) / 2, np.hstack([right, mapped_right]))
-
-
-def _walk_embedding(side: Side, embedder: Embedder, window: int) -> Floats:
-    """A long walk takes each edge equally often, so a pair from it is a random edge and a few more steps."""
-    network = side.adjacency()
-    sources, targets = network.nonzero()
-    walks = Objective(sources, side.size + targets, partial(walk_on, network, window))
-    return normalize(embedder.embed([walks], side.size, roles=2)[0])
-
-
-def walk_on(network: sparse.csr_array, window: int, contexts: Nodes, random: np.random.Generator) -> Nodes:
-    """Move each context on by 0 to `window` − 1 random steps. Fewer are likelier, as in skip-gram's shrunken window."""
-    size = network.shape[0]
-    nodes = contexts - size
-    weights = np.arange(window, 0, -1)
-    steps = random.choice(window, len(nodes), p=weights / weights.sum())
-    for step in range(1, window):
-        moving = np.flatnonzero(steps >= step)
-        at = nodes[moving]
-        nodes[moving] = network.indices[random.integers(network.indptr[at], network.indptr[at + 1])]
-    return size + nodes
