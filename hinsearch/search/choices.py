@@ -59,7 +59,7 @@ class ChoicesDocument(NamedTuple):
     given: PathChoice | None
     # The measures that work without a path.
     measures: Sequence[str]
-    # The paths along which a result counts as already linked to the query.
+    # The path along which a result is already linked to the query, and perhaps the one to those linked to these.
     linked: Sequence[PathChoice]
     links: Sequence[LinkChoice]
 
@@ -104,7 +104,7 @@ def _between(network: Network, source: str, target: str, lacking: frozenset[Step
         paths=list(islice(usable, MAX_OFFERED)),
         given=None,
         measures=[name for name in _measures() if _works_without_path(network, source, target, name)],
-        linked=[_choice(network, path) for path in _linking(network, source, target)],
+        linked=[_choice(network, path) for path in _already_linked(network, source, target)],
         links=[
             LinkChoice(spell(p, network.schema), label(network, p.steps), p.target) for p in _links(network, source)
         ],
@@ -174,6 +174,14 @@ def _linking(network: Network, source: str, target: str) -> list[Metapath]:
     )
     paths = list(islice(onward, 2))
     return paths if len(paths) == 1 and not _idles(network, paths[0]) else []
+
+
+def _already_linked(network: Network, source: str, target: str) -> list[Metapath]:
+    """From a paper to authors, these are its own authors and their co-authors, none of whom should review it."""
+    near = _linking(network, source, target)
+    if source == target or not near or len(near[0]) > 1:
+        return near
+    return [*near, *(near[0].then(onward) for onward in _linking(network, target, target))]
 
 
 def _links(network: Network, source: str) -> list[Metapath]:

@@ -19,8 +19,10 @@ from hinsearch.search.plans import Scoring
 from hinsearch.support.progress import track
 
 MAX_NODES = 200
-# How many of its most similar nodes a node is drawn towards, and grouped with.
-NEAREST = 5
+PERPLEXITY = 10
+# t-SNE can end in a tangle, so the best of several starts is taken.
+STARTS = 3
+MAX_GROUPS = 6
 # A group is named after this many neighbours, of its members' main ones.
 TRAITS = 2
 MAIN_NEIGHBOURS = 10
@@ -46,13 +48,13 @@ def map_of(network: Network, names: Sequence[NodeName], scoring: Scoring) -> Tab
         raise QueryError(f"A map needs nodes of one type, and these have {len(kinds)}.")
     (kind,) = kinds
     alike = _similarities(network, kind, np.array([place.position for place in places]), scoring._replace(to=kind))
-    points = _embedded(alike).round(4).tolist()
+    points = _embedded(alike).round(4)
     neighbours = [_main_neighbours(network, place) for place in places]
     rows = {}
-    for number, members in enumerate(_groups(alike), 1):
+    for number, members in enumerate(_groups(points), 1):
         traits = ", ".join(node_at(network, trait).name for trait in _traits(neighbours, members))
         for member in members:
-            x, y = points[member]
+            x, y = points[member].tolist()
             rows[member] = Point(*node_at(network, places[member]), x, y, number, traits)
     return Table(Point._fields, [rows[member] for member in range(len(places))])
 
@@ -75,9 +77,14 @@ def _embedded(alike: Floats) -> Floats:
         return np.array([[0.25, 0.5], [0.75, 0.5]])[: len(alike)]
     distances = 1 - alike
     np.fill_diagonal(distances, 0)
-    perplexity = min(NEAREST, (len(alike) - 1) / 2)
-    tsne = TSNE(metric="precomputed", init="random", method="exact", perplexity=perplexity, random_state=0)
-    points = tsne.set_params(learning_rate=len(alike)).fit_transform(distances).astype(np.float64)
+    perplexity = min(PERPLEXITY, (len(alike) - 1) / 2)
+    # The defaults are meant for thousands of points, and would scatter a few dozen.
+    gentle = {"perplexity": perplexity, "learning_rate": len(alike) / 4, "early_exaggeration": 4}
+    runs = [
+        TSNE(metric="precomputed", init="random", method="exact", random_state=seed, **gentle).fit(distances)
+        for seed in range(STARTS)
+    ]
+    points = min(runs, key=lambda run: run.kl_divergence_).embedding_.astype(np.float64)
     points -= (points.min(axis=0) + points.max(axis=0)) / 2
     # The longer side is laid along x, and both axes keep one scale.
     points = points @ np.linalg.svd(points, full_matrices=False).Vh.T
@@ -85,13 +92,16 @@ def _embedded(alike: Floats) -> Floats:
     return points / (points.max() or 1)
 
 
-def _groups(alike: Floats) -> list[list[int]]:
-    """Louvain communities of the graph that joins each node to its most similar ones."""
-    import networkx as nx
+def _groups(points: Floats) -> list[list[int]]:
+    """Ward's clusters of the points, as many as give the best silhouette."""
+    from sklearn.cluster import AgglomerativeClustering
+    from sklearn.metrics import silhouette_score
 
-    least = np.sort(alike, axis=1)[:, -min(NEAREST, len(alike))]
-    graph = nx.from_numpy_array(np.where((alike >= least) | (alike >= least[:, None]), alike, 0))
-    return sorted(map(sorted, nx.community.louvain_communities(graph, seed=0)), key=lambda group: (-len(group), group))
+    counts = range(2, min(MAX_GROUPS, len(points) // 2) + 1)
+    cuts = [AgglomerativeClustering(count).fit_predict(points) for count in counts]
+    labels = max(cuts, key=lambda cut: silhouette_score(points, cut), default=np.zeros(len(points)))
+    groups = [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
+    return sorted(groups, key=lambda group: (-len(group), group))
 
 
 def _traits(neighbours: Sequence[Sequence[Place]], members: Sequence[int]) -> list[Place]:

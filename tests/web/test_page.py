@@ -106,6 +106,8 @@ def test_a_pasted_text_is_a_query_and_stays_text(page, site, graph, expect):
     expect(shown(page)).to_have_text(names(graph.similar(**asked)))
     page.get_by_label("Results of type").select_option("author")
     expect(shown(page)).to_have_text(names(graph.similar(**asked, to="author")))
+    page.get_by_label("Leave out those close to them").check()
+    expect(shown(page)).to_have_text(names(graph.similar(**asked, to="author", exclude_path="PAPA")))
     expect(page.locator("blockquote")).to_have_text(text)
     page.get_by_title("Why").first.click()
     expect(page.locator(".plain-reason")).to_be_visible()

@@ -5,7 +5,9 @@ import { h } from "./dom.js";
 
 // Each ranking has its own choices. The names of the second one's end in 2.
 export const NO_CHOICES = { to: "", path: [], measure: "", link: "", where: [], exclude_path: [] };
-const SHARED = { node: [], type: "", text: "", linked_to: [], like: [], unlike: [], k: "", view: "", compare: "", why: "", side: "" };
+const SHARED = {
+  node: [], type: "", text: "", linked_to: [], like: [], unlike: [], k: "", view: "", compare: "", why: "", side: "",
+};
 
 /** The choices under the names that they have in the address. `side` is "" or "2". */
 export const forSide = (side, choices) =>

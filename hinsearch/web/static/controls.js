@@ -8,6 +8,7 @@ import { store } from "./store.js";
 import { MEASURES, meaningOf, measureName, noun, sentence } from "./words.js";
 
 const NOTHING_OFFERED = { types: [], paths: [], links: [], linked: [], measures: [] };
+const LEAVE_OUT = ["Leave out those already linked", "Leave out those close to them"];
 const narrow = matchMedia("(max-width: 900px)");
 
 /** A menu. A choice that came with the address is listed even if it is not on offer, under the name `other`. */
@@ -108,6 +109,7 @@ export class Controls {
     });
     const types = offered.types.map((type) => [type, sentence(noun(type, 2))]);
     const measures = [["", "Automatic"], ...measuresFor(chosen).map((name) => [name, measureName(name)])];
+    const unusable = offered.linked.findIndex((path) => !canStart(subject, path) || path.path === chosen);
     const build = () => openBuilder(subject.type, current || {}, usePath);
     return [
       menu("Results of type", types, target, sentence(noun(target, 2)), (to) => this.#chooseWithType(view, to, {})),
@@ -115,16 +117,23 @@ export class Controls {
         button(current ? "Change this path…" : "Build a path…", build, { class: "plain", "data-focus": "build" })),
       h("div", {}, menu("Measure", measures, own.measure, measureName(own.measure), (measure) => this.#choose({ measure })),
         h("small", { class: "muted" }, MEASURES[own.measure]?.[1])),
-      this.#leaveOut(view, offered.linked.filter((path) => canStart(subject, path) && path.path !== chosen)),
+      this.#leaveOut(view, offered.linked.slice(0, unusable < 0 ? undefined : unusable)),
     ];
   }
 
-  #leaveOut({ own }, linked) {
-    const checked = own.exclude_path.length > 0;
-    const onchange = () => this.#choose({ exclude_path: checked ? [] : linked.map(({ path }) => path) });
-    return (checked || linked.length > 0) && h("div", { class: "wide" },
-      h("label", { class: "tick" },
-        h("input", { type: "checkbox", checked, onchange, "data-focus": "linked" }), "Leave out those already linked"),
-      h("small", { class: "muted" }, linked.map(meaningOf).join(". ")));
+  #leaveOut({ own: { exclude_path: chosen } }, linked) {
+    const others = chosen.filter((path) => !linked.some((each) => each.path === path));
+    const box = (path, label, help) => {
+      const checked = chosen.includes(path);
+      const onchange = () =>
+        this.#choose({ exclude_path: checked ? chosen.filter((other) => other !== path) : [...chosen, path] });
+      return h("div", { class: "wide" },
+        h("label", { class: "tick" }, h("input", { type: "checkbox", checked, onchange, "data-focus": path }), label),
+        h("small", { class: "muted" }, help));
+    };
+    return [
+      linked.map((each, place) => box(each.path, LEAVE_OUT[place], meaningOf(each))),
+      others.map((path) => box(path, `Leave out those along ${path}`)),
+    ];
   }
 }

@@ -25,10 +25,11 @@ function parameterRow(parameter) {
 const requiredFirst = (a, b) => b.required - a.required;
 
 /** For each route, the parameters of a request that works on this very store. */
-function examplesOn({ starters, alignments }) {
+function examplesOn({ starters, alignments }, { relations }) {
   const [first, second = first] = starters.filter(({ type }) => type === starters[0].type);
   if (!first) return { info: {} };
   const [node, other] = [first, second].map(keyOf);
+  const link = Object.keys(relations).find((name) => [relations[name].from, relations[name].to].includes(first.type));
   const aligned = starters.find(({ type }) => type === alignments.at(-1)?.from);
   return {
     info: {},
@@ -38,6 +39,7 @@ function examplesOn({ starters, alignments }) {
     paths: { from_type: first.type, to_type: first.type, max_steps: 2 },
     choices: { from_type: first.type },
     similar: { node, k: 3, why: true },
+    recommend: link && { node, link, k: 3 },
     explain: { a: node, b: other },
     map: { node: [node, other] },
     lookup: aligned && { node: keyOf(aligned) },
@@ -58,6 +60,6 @@ function route([path, { get: operation }]) {
     operation.parameters && h("table", {}, operation.parameters.toSorted(requiredFirst).map(parameterRow)));
 }
 
-const [description, overview] = await Promise.all([get("openapi.json"), get("overview")]);
-const examples = examplesOn(overview);
+const [description, overview, info] = await Promise.all(["openapi.json", "overview", "info"].map((name) => get(name)));
+const examples = examplesOn(overview, info);
 document.getElementById("main").append(...Object.entries(description.paths).map(route));

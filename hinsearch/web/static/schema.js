@@ -52,16 +52,19 @@ function curve([first, ...rest]) {
 export function drawSchema({ at, taken = [], offered = [], onType } = {}) {
   const { loops, lines } = bundles();
   const boxes = new Map(Object.keys(store.types).map((type) => {
-    const control = onType && { type: "button", disabled: !offered.some(({ to }) => to === type), onclick: () => onType(type) };
+    const disabled = !offered.some(({ to }) => to === type);
+    const control = onType && { type: "button", disabled, onclick: () => onType(type) };
     const attributes = { class: type === at ? "type current" : "type", "--hue": hueOf(type), "data-type": type };
     const own = loops.filter(({ from }) => from === type).flatMap(namesOf);
     return [type, h(onType ? "button" : "span", { ...attributes, ...control },
-      h("b", {}, spaced(type)), h("small", {}, whole(store.types[type].nodes)), own.map((name) => h("small", {}, `↻ ${name}`)))];
+      h("b", {}, spaced(type)), h("small", {}, whole(store.types[type].nodes)),
+      own.map((name) => h("small", {}, `↻ ${name}`)))];
   }));
   for (const line of lines) {
-    const classes = [taken.some((step) => line.names.includes(step.relation)) && "taken", line.names.every(isGuessed) && "guessed"];
-    line.path = svg("path", { class: classes.filter(Boolean).join(" ") });
-    if (lines.length <= MAX_LABELLED_LINES) line.label = h("span", { class: "relation" }, namesOf(line).map((name) => h("small", {}, name)));
+    line.path = svg("path", { class: line.names.every(isGuessed) && "guessed" });
+    line.path.classList.toggle("taken", taken.some((step) => line.names.includes(step.relation)));
+    line.label = lines.length <= MAX_LABELLED_LINES
+      && h("span", { class: "relation" }, namesOf(line).map((name) => h("small", {}, name)));
   }
   const sheet = h("div", {},
     svg("svg", { "aria-hidden": "true" }, lines.map(({ path }) => path)), lines.map(({ label }) => label), [...boxes.values()]);
@@ -77,7 +80,8 @@ export function drawSchema({ at, taken = [], offered = [], onType } = {}) {
     }
     const { width, height } = graph.graph();
     setPixels(sheet, { width, height });
-    sheet.style.zoom = Math.max(MIN_SCALE, Math.min(1, room / (width + 1), parseFloat(getComputedStyle(frame).maxHeight) / (height + 1)));
+    const fitting = Math.min(room / (width + 1), parseFloat(getComputedStyle(frame).maxHeight) / (height + 1));
+    sheet.style.zoom = Math.max(MIN_SCALE, Math.min(1, fitting));
     sheet.classList.add("arranged");
   });
 }

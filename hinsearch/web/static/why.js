@@ -1,67 +1,20 @@
 // "Why?": the plain reason for a result, and a drawing of what carries its score.
 
-import { change } from "./address.js";
+import { change, currentQuery } from "./address.js";
 import { get } from "./client.js";
 import { h, svg } from "./dom.js";
 import { bar, loaded, loading, nodeLink, notes, nothing, openDialog } from "./parts.js";
+import { countsAlike, guessesOf, plainReason } from "./reason.js";
 import { hueOf, keyOf } from "./store.js";
-import { counted, listed, meaningOf, measureName, nodesCounted, noun, percent, score, sentence, whole } from "./words.js";
+import { counted, meaningOf, measureName, nodesCounted, noun, percent, score, sentence, whole } from "./words.js";
 
 const MIDDLES = 5;
 const INSTANCES = 3;
-// The plain reason tells of this many paths, if they have at least this part of the score.
-const PATHS_TOLD = 3;
-const MIN_PART = 0.05;
-const FEW_SHARED = 20;
-const LONG_NAME = 30;
 let dialog;
 
-const guessesOf = ({ instances }) => instances.flatMap(({ confidences }) => confidences).filter((each) => each < 1);
-
-/** Whether both ends reach the middle through one layer of the same type, as authors reach venues through papers. */
-const countsAlike = (nodes) => nodes.length === 5 && nodes[1].type === nodes[3].type;
-
-/** What one path says of two nodes, as the start and the rest of a clause. Clauses with the same start are joined. */
-function clause(path) {
-  const { through, telling, shared, instances: [{ nodes }] } = path;
-  const [guess] = guessesOf(path);
-  const caveat = guess === undefined ? "" : ` (by a guessed link of ${percent(guess)} confidence)`;
-  const inner = (node) => ![nodes[0], nodes.at(-1)].map(keyOf).includes(keyOf(node));
-  const isTitle = (node) => node.name.length >= LONG_NAME;
-  const named = (some) => (some.some(isTitle)
-    ? `the ${noun(some[0].type)} “${some[0].name}”`
-    : `the ${noun(some[0].type, some.length)} ${listed(some.map((node) => node.name))}`);
-  // Of many shared nodes, the heaviest are common ones such as the word "data", which say little.
-  const main = (shared > FEW_SHARED ? telling : through).filter(inner).slice(0, 2);
-  if (nodes.length === 2) return ["", path.path.includes(" ~ ") ? "close in meaning" : `linked directly${caveat}`];
-  if (nodes.length === 3 && through.length && nodes[0].type === nodes[2].type) {
-    const brief = main.length > 0 && !main.some(isTitle);
-    const such = brief ? `, ${shared > main.length ? "such as" : "namely"} ${listed(main.map((node) => node.name))}` : "";
-    return ["", `${nodesCounted(shared, nodes[1].type)} in common${such}${caveat}`];
-  }
-  const between = nodes.slice(1, -1).filter(inner);
-  if (!main.length) return ["linked through", named([between.find((node) => !isTitle(node)) ?? between[0] ?? nodes[1]]) + caveat];
-  if (!countsAlike(nodes) || main.some(isTitle)) return ["linked through", named(main) + caveat];
-  const [{ ways }] = main;
-  const what = ways ? `${named(main.slice(0, 1))} (${ways.map(whole).join(" and ")})` : named(main);
-  return [`both have ${noun(nodes[1].type, 2)} with`, what + caveat];
-}
-
-/** The reason in one sentence: the shortest path that joins the two, and then those that add most to the score. */
-function plainReason(parts, total) {
-  const shortest = parts.reduce((a, b) => (b.instances[0].nodes.length < a.instances[0].nodes.length ? b : a));
-  const told = [...new Set([shortest, ...parts.filter(({ part }) => part >= MIN_PART * total)])].slice(0, PATHS_TOLD);
-  // A sentence has room for one title.
-  const all = told.map(clause);
-  const titles = all.filter(([, rest]) => rest.includes("“"));
-  const brief = all.filter((each) => titles.indexOf(each) < 1);
-  const clauses = [...Map.groupBy(brief, ([start]) => start)].map(([start, alike]) =>
-    `${start} ${[...new Set(alike.map(([, rest]) => rest))].join(start ? ", and " : "; ")}`.trim());
-  return `${sentence(clauses.join("; "))}.`;
-}
-
 const stop = (node, caption = noun(node.type)) =>
-  h("div", {}, h("div", { class: "stop", "--hue": hueOf(node.type) }, h("small", {}, caption), node.id ? nodeLink(node) : node.name));
+  h("div", {}, h("div", { class: "stop", "--hue": hueOf(node.type) },
+    h("small", {}, caption), node.id ? nodeLink(node) : node.name));
 
 /** Layers of stops, and lines between them. A line has the places of its ends in a layer and the next, and a weight. */
 function drawing(layers, lines) {
@@ -78,7 +31,8 @@ function middles({ through, instances: [{ nodes }] }, source) {
   const ways = (node) => (countsAlike(nodes) ? ` · ${node.ways.map(whole).join(" and ")} ${noun(nodes[1].type, 2)}` : "");
   const stops = through.map((node) => stop(node, percent(node.share) + ways(node)));
   const lines = through.flatMap(({ share }, place) =>
-    [{ layer: 0, from: 0, to: place }, { layer: 1, from: place, to: 0 }].map((line) => ({ ...line, weight: share / through[0].share })));
+    [{ layer: 0, from: 0, to: place }, { layer: 1, from: place, to: 0 }]
+      .map((line) => ({ ...line, weight: share / through[0].share })));
   return drawing([[stop(source)], stops, [stop(nodes.at(-1))]], lines);
 }
 
@@ -121,7 +75,8 @@ function explanation({ source, target, paths, notes: remarks }, used) {
   const between = h("p", { class: "between" }, source.id ? nodeLink(source) : sentence(source.name), " and ", nodeLink(target));
   if (!paths.length) return [between, nothing("No short path connects these two", remarks)];
   const weights = new Map(used.map(({ path, weight }) => [path, weight]));
-  const parts = paths.map((path) => ({ ...path, part: path.score * (weights.get(path.path) ?? 0) })).sort((a, b) => b.part - a.part);
+  const parts = paths.map((path) => ({ ...path, part: path.score * (weights.get(path.path) ?? 0) }))
+    .sort((a, b) => b.part - a.part);
   const total = parts.reduce((sum, { part }) => sum + part, 0);
   return [
     between,
@@ -137,12 +92,13 @@ export function showWhy(subject, key, ranking) {
   const used = ranking?.paths ?? [];
   const measures = new Set(used.map(({ measure }) => measure));
   const { node: a, ...outsider } = subject.asked;
-  const asked = { a, ...outsider, b: key, path: used.map(({ path }) => path), measure: measures.size === 1 && [...measures], k: MIDDLES };
+  const meaning = { path: used.map(({ path }) => path), measure: measures.size === 1 && [...measures] };
+  const asked = { a, ...outsider, b: key, ...meaning, k: MIDDLES };
   const body = loaded("These two cannot be explained", loading("Tracing the connections…"),
     async () => explanation(await get("explain", asked), used));
   body.className = "body";
   const opened = (dialog = openDialog("How they are connected", body));
-  opened.addEventListener("close", () => opened === dialog && location.search.includes("why=") && change({ why: "", side: "" }));
+  opened.addEventListener("close", () => opened === dialog && currentQuery().why && change({ why: "", side: "" }));
 }
 
 export function closeWhy() {
