@@ -15,6 +15,7 @@ LIMITS = {
     "explained": limits.MAX_EXPLAINED,
     "mapped": queries.MAX_MEMBERS,
     "nodes": queries.MAX_EXAMPLES,
+    "paths": queries.MAX_PATHS,
     "steps": limits.MAX_STEPS,
     "characters": queries.MAX_CHARACTERS,
     # A text travels in the address, of which the server reads 64 KB. One Chinese character takes nine bytes there.

@@ -114,6 +114,18 @@ def test_a_pasted_text_is_a_query_and_stays_text(page, site, graph, expect):
     expect(page.locator("img:not(.brand img)")).to_have_count(0)
 
 
+def test_recommendations_come_with_their_reasons(page, odd_site, odd_store, expect):
+    with hinsearch.open(odd_store) as graph:
+        ranking = graph.recommend("author:5", link="APA", why=True)
+    visit(page, odd_site, node="author:5")
+    page.get_by_role("button", name="Recommend").click()
+    expect(shown(page)).to_have_text(names(ranking))
+    expect(page.locator(".because").first).to_contain_text(ranking[0].why.split(" via ")[1].split(" | ")[0])
+    expect(page.locator(".because").first).not_to_contain_text("APA")
+    page.get_by_title("Why").first.click()
+    expect(page.locator(".plain-reason")).to_be_visible()
+
+
 def test_a_guessed_link_looks_guessed(page, odd_site, expect):
     visit(page, odd_site, node="author:2", path="author -matches-> user-note", to="note")
     page.get_by_title("Why").first.click()

@@ -121,18 +121,20 @@ export class Controls {
     ];
   }
 
-  #leaveOut({ own: { exclude_path: chosen } }, linked) {
+  #leaveOut({ own: { exclude_path: chosen }, subject, target, learned }, linked) {
+    // A learned ranking of another type never lists what the query is linked to directly.
+    const isAlways = ({ steps }) => learned && subject.type !== target && steps.length === 1;
     const others = chosen.filter((path) => !linked.some((each) => each.path === path));
-    const box = (path, label, help) => {
-      const checked = chosen.includes(path);
+    const box = (path, label, help, disabled = false) => {
+      const checked = disabled || chosen.includes(path);
       const onchange = () =>
         this.#choose({ exclude_path: checked ? chosen.filter((other) => other !== path) : [...chosen, path] });
       return h("div", { class: "wide" },
-        h("label", { class: "tick" }, h("input", { type: "checkbox", checked, onchange, "data-focus": path }), label),
+        h("label", { class: "tick" }, h("input", { type: "checkbox", checked, disabled, onchange, "data-focus": path }), label),
         h("small", { class: "muted" }, help));
     };
     return [
-      linked.map((each, place) => box(each.path, LEAVE_OUT[place], meaningOf(each))),
+      linked.map((each, place) => box(each.path, LEAVE_OUT[place], meaningOf(each), isAlways(each))),
       others.map((path) => box(path, `Leave out those along ${path}`)),
     ];
   }

@@ -3,7 +3,7 @@
 import { get } from "./client.js";
 import { h, onWidth, setPixels } from "./dom.js";
 import { loaded, loading, nodeLink } from "./parts.js";
-import { hueAt, keyOf, store } from "./store.js";
+import { hueAt, keyOf, mainPaths, store } from "./store.js";
 
 const MARGIN = 24;
 const DOT = 24;
@@ -80,15 +80,16 @@ function groupList(points) {
     h("ul", {}, members.map((point) => h("li", {}, badge(point), nodeLink(point)))))));
 }
 
-export function mapOf({ results, paths }, { subject, own, target, asked }) {
+export function mapOf(ranking, { subject, own, target, asked }) {
   const members = subject.type === target ? subject.members : [];
-  const nodes = [...members, ...results].slice(0, store.limits.mapped);
+  const nodes = [...members, ...ranking.results].slice(0, store.limits.mapped);
   // Paths that the user chose also compare the results with each other. Otherwise the default meaning does.
   const steered = own.path.length || asked.like?.length || asked.unlike?.length;
-  const used = steered && subject.type === target ? paths.filter(({ weight }) => weight > 0) : [];
+  const used = steered && subject.type === target ? mainPaths(ranking) : [];
   const meaning = { path: used.map(({ path }) => path), weight: used.map(({ weight }) => weight) };
+  const measure = subject.type === target && !store.walks.includes(own.measure) && own.measure;
   return loaded("This map cannot be drawn", loading("Comparing the results with each other…", 8), async () => {
-    const answer = await get("map", { node: nodes.map(keyOf), ...meaning });
+    const answer = await get("map", { node: nodes.map(keyOf), ...meaning, measure });
     const points = answer.results.map((point, place) => ({ ...nodes[place], ...point }));
     const best = points.slice(0, BEST);
     const mean = (axis) => best.reduce((sum, point) => sum + point[axis], 0) / best.length;

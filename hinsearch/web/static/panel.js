@@ -6,7 +6,7 @@ import { Controls } from "./controls.js";
 import { h, redraw, rememberFocus } from "./dom.js";
 import { button, failure, loading, nothing } from "./parts.js";
 import { hits, weights } from "./results.js";
-import { keyOf, store } from "./store.js";
+import { LEARNED, keyOf, store } from "./store.js";
 
 const DEFAULT_K = 10;
 const MAPPED_K = 30;
@@ -14,7 +14,8 @@ const MAPPED_K = 30;
 export class Panel {
   #latest = latestOnly();
   #weights = h("section", { class: "card weights", hidden: true });
-  #hits = h("fieldset", { class: "card hits" }, loading("Ranking… The first search of a kind takes longest.", 8));
+  #hits = h("fieldset", { class: "card hits" }, loading("Ranking…", 8));
+  #waiting = h("p", { class: "waiting", role: "status" });
   #controls;
   #subject;
   #shown;
@@ -26,7 +27,7 @@ export class Panel {
     this.#subject = subject;
     this.side = side;
     this.#controls = new Controls((choices) => change(forSide(side, choices)));
-    this.element = h("div", { class: "panel" }, this.#controls.element, this.#hits, this.#weights);
+    this.element = h("div", { class: "panel" }, this.#controls.element, this.#hits, this.#weights, this.#waiting);
   }
 
   async update(query, examples) {
@@ -50,6 +51,7 @@ export class Panel {
     if (busy && !this.#hits.disabled) this.#restoreFocus = rememberFocus(this.element);
     this.element.ariaBusy = String(busy);
     this.#hits.disabled = busy;
+    this.#waiting.textContent = busy ? "The first search of a kind learns from the network, which can take a minute." : "";
     if (busy) this.#controls.disable();
   }
 
@@ -65,7 +67,7 @@ export class Panel {
     this.#restoreFocus();
     const offered = await choicesFor(view);
     if (shown !== this.#shown) return;
-    this.#controls.show(view, offered);
+    this.#controls.show({ ...view, learned: ranking?.query.measure === LEARNED }, offered);
     this.#restoreFocus();
     if (error) this.#shown = null;
   }

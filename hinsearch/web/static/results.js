@@ -6,7 +6,7 @@ import { h } from "./dom.js";
 import { mapOf } from "./map.js";
 import { aboutLine, bar, button, folded, nodeLink, notes, switcher } from "./parts.js";
 import { keyOf, store } from "./store.js";
-import { meaningOf, measureName, noun, percent, score } from "./words.js";
+import { meaningOf, measureName, noun, percent, score, sentence } from "./words.js";
 
 const MEANINGS_SHOWN = 4;
 const MAX_FILE_NAME = 100;
@@ -16,7 +16,17 @@ function action(hit, label, spoken, changes, disabled = false) {
   return button(label, () => change(changes(currentQuery())), { ...attributes, "data-focus": `${label} ${hit.rank}` });
 }
 
-function hitRow(hit, best, { side, own, examples }) {
+/** A reason as the command line prints it, such as "74% APA via Ann; Bob | 14% APV via VLDB", without its formulas. */
+function because(why, paths) {
+  const parts = why.split(" | ").map((part) => {
+    const text = part.replace(/^\d+% /, "");
+    const used = paths.find(({ path }) => [" via ", " directly"].some((tail) => text.startsWith(path + tail)));
+    return used ? text.slice(used.path.length).replace(/^ via/, "through").replace(/^ directly/, "linked directly") : text;
+  });
+  return h("small", { class: "because", dir: "auto" }, sentence([...new Set(parts)].join(" · ")));
+}
+
+function hitRow(hit, { results: [{ score: best }], paths }, { side, own, examples }) {
   const key = keyOf(hit);
   const mark = (list, label, spoken) => {
     // A measure that walks the whole network knows no paths for examples to weigh.
@@ -32,7 +42,7 @@ function hitRow(hit, best, { side, own, examples }) {
       mark("like", "+ More", "More like this"),
       mark("unlike", "− Less", "Less like this"),
       action(hit, "Why?", "Why", () => ({ why: key, side }))),
-    h("span", { class: "lines" }, aboutLine(hit), hit.why && h("small", { class: "because" }, hit.why)));
+    h("span", { class: "lines" }, aboutLine(hit), hit.why && because(hit.why, paths)));
 }
 
 function download({ subject, route, asked, own, target }) {
@@ -54,7 +64,7 @@ export function hits(ranking, view) {
       h("span", { class: "muted", role: "status" }, `Top ${results.length}`, !own.link && ` by ${measures}`),
       switcher("View", views), download(view)),
     view.map ? mapOf(ranking, view) : [
-      h("ol", {}, results.map((hit) => hitRow(hit, results[0].score, view))),
+      h("ol", {}, results.map((hit) => hitRow(hit, ranking, view))),
       results.length === asked.k && more > asked.k
         && button("Show more", () => change({ k: more }), { class: "quiet more", "data-focus": "more" }),
     ],

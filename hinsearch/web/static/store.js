@@ -4,6 +4,10 @@ import { get } from "./client.js";
 
 const HUES = [232, 24, 158, 300, 195, 350, 85, 265, 48];
 
+const MIN_WEIGHT = 0.005;
+// The measure of a ranking that a model made.
+export const LEARNED = "learned";
+
 export const store = {};
 
 export async function loadStore() {
@@ -15,6 +19,12 @@ export const keyOf = (node) => `${node.type}:${node.id}`;
 export const hueAt = (place) => HUES[place % HUES.length];
 
 export const hueOf = (type) => hueAt(Math.max(0, Object.keys(store.types).indexOf(type)));
+
+/** The paths of a ranking that matter, the heaviest first, and no more than a request may name. */
+export function mainPaths(ranking) {
+  const paths = (ranking?.paths ?? []).toSorted((a, b) => b.weight - a.weight);
+  return paths.filter(({ weight }) => weight >= MIN_WEIGHT * paths[0].weight).slice(0, store.limits.paths);
+}
 
 export const textTypes = () => Object.keys(store.texts);
 

@@ -5,7 +5,7 @@ import { get } from "./client.js";
 import { h, svg } from "./dom.js";
 import { bar, loaded, loading, nodeLink, notes, nothing, openDialog } from "./parts.js";
 import { countsAlike, guessesOf, plainReason } from "./reason.js";
-import { hueOf, keyOf } from "./store.js";
+import { LEARNED, hueOf, keyOf, mainPaths } from "./store.js";
 import { counted, meaningOf, measureName, nodesCounted, noun, percent, score, sentence, whole } from "./words.js";
 
 const MIDDLES = 5;
@@ -52,13 +52,13 @@ function chains(instances) {
   return drawing(stops, lines);
 }
 
-function section(path, source, total) {
+function section(path, source, part, learned) {
   const byMiddles = path.through.length > 0 && !guessesOf(path).length;
   const drawn = byMiddles ? path.through : path.instances.slice(0, INSTANCES);
   const all = byMiddles ? path.shared : path.count;
   const isSet = !source.id && Boolean(path.instances[0].nodes[0].id);
   const facts = [
-    `${measureName(path.measure)} ${score(path.score)}`,
+    !learned && `${measureName(path.measure)} ${score(path.score)}`,
     byMiddles ? `${nodesCounted(all, drawn[0].type)} in between` : counted(all, "connection"),
     isSet && `closest to ${path.instances[0].nodes[0].name}`,
     all > drawn.length && `the ${drawn.length} drawn carry ${percent(drawn.reduce((sum, { share }) => sum + share, 0))}`,
@@ -66,22 +66,23 @@ function section(path, source, total) {
   return h("section", { class: "reason" },
     h("div", { class: "row" },
       h("h3", {}, meaningOf(path), " ", h("code", {}, path.path)),
-      total > 0 && h("span", { class: "score" }, bar(path.part / total), `${percent(path.part / total)} of the score`)),
+      part > 0 && h("span", { class: "score" }, bar(part), `${percent(part)} of the ${learned ? "weight" : "score"}`)),
     h("p", { class: "muted" }, facts.filter(Boolean).join(" · ")),
     byMiddles ? middles(path, source) : chains(drawn));
 }
 
-function explanation({ source, target, paths, notes: remarks }, used) {
+function explanation({ source, target, paths, notes: remarks }, used, learned) {
   const between = h("p", { class: "between" }, source.id ? nodeLink(source) : sentence(source.name), " and ", nodeLink(target));
   if (!paths.length) return [between, nothing("No short path connects these two", remarks)];
   const weights = new Map(used.map(({ path, weight }) => [path, weight]));
-  const parts = paths.map((path) => ({ ...path, part: path.score * (weights.get(path.path) ?? 0) }))
+  // A learned score is no sum of the paths' scores, so there the paths' weights stand in for their parts.
+  const parts = paths.map((path) => ({ ...path, part: (learned ? 1 : path.score) * (weights.get(path.path) ?? 0) }))
     .sort((a, b) => b.part - a.part);
   const total = parts.reduce((sum, { part }) => sum + part, 0);
   return [
     between,
     h("p", { class: "plain-reason" }, plainReason(parts, total)),
-    parts.map((path) => section(path, source, total)),
+    parts.map((path) => section(path, source, learned ? path.part : path.part / total, learned)),
     notes(remarks),
   ];
 }
@@ -89,13 +90,13 @@ function explanation({ source, target, paths, notes: remarks }, used) {
 /** Explain the result `key` along the paths that a ranking used or, if it used none, along all short ones. */
 export function showWhy(subject, key, ranking) {
   closeWhy();
-  const used = ranking?.paths ?? [];
-  const measures = new Set(used.map(({ measure }) => measure));
-  const { node: a, ...outsider } = subject.asked;
+  const used = mainPaths(ranking);
+  const measures = new Set(used.map(({ measure }) => measure).filter((measure) => measure !== LEARNED));
   const meaning = { path: used.map(({ path }) => path), measure: measures.size === 1 && [...measures] };
+  const { node: a, ...outsider } = subject.asked;
   const asked = { a, ...outsider, b: key, ...meaning, k: MIDDLES };
   const body = loaded("These two cannot be explained", loading("Tracing the connections…"),
-    async () => explanation(await get("explain", asked), used));
+    async () => explanation(await get("explain", asked), used, ranking?.query.measure === LEARNED));
   body.className = "body";
   const opened = (dialog = openDialog("How they are connected", body));
   opened.addEventListener("close", () => opened === dialog && currentQuery().why && change({ why: "", side: "" }));

@@ -47,6 +47,7 @@ export const MEASURES = {
   pcrw: ["Random walk", "The chance that a walk along the path ends there. Favours prominent nodes."],
   simrank: ["SimRank", "Alike if their neighbours are alike, to any depth."],
   ppr: ["Personalised PageRank", "Where a walk that keeps returning spends its time."],
+  learned: ["a learned mix"],
   count: ["Count", "The plain number of connections."],
 };
 
