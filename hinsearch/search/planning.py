@@ -8,8 +8,9 @@ from hinsearch.errors import QueryError, UsageError, unknown
 from hinsearch.model.metapath import ANY, NEAR, Metapath, Step, Stop
 from hinsearch.search import limits
 from hinsearch.search.candidates import affordable, candidate_paths, shortest_paths
-from hinsearch.search.learned.default import Recipe, default_recipe, learned
+from hinsearch.search.learned.default import learned
 from hinsearch.search.learned.plans import blend_plan, link_plan
+from hinsearch.search.learned.recipes import Recipe, default_recipe
 from hinsearch.search.plans import Plan, Scoring, WeightedPaths, given_paths, mixed, parsed
 from hinsearch.search.routes import is_aligner, measure_named, route
 from hinsearch.support.arguments import whole_number

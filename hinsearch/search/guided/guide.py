@@ -19,8 +19,9 @@ from hinsearch.search.guided.adapt import NamedPath, adapted_plan
 from hinsearch.search.guided.features import DEPTH, PAGE, PREDICTORS, Survey
 from hinsearch.search.guided.model import Model, weigh
 from hinsearch.search.guided.trainer import Trainer
-from hinsearch.search.learned.default import Recipe, learned, recipe_along, with_examples
+from hinsearch.search.learned.default import learned
 from hinsearch.search.learned.paths import similarity_paths
+from hinsearch.search.learned.recipes import Recipe, recipe_along, with_examples
 from hinsearch.search.planning import recipe_for
 from hinsearch.search.plans import Paths, Plan, Scoring, Weights, given_paths, is_keyed, mixed, parsed
 from hinsearch.search.routes import LEARNED, Route, check_types, route, suits, walks_freely

@@ -5,7 +5,6 @@ are those that best find the nodes which these would have joined. A score stays 
 different queries can be compared.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -24,12 +23,12 @@ from hinsearch.engine.sparse import Vector
 from hinsearch.engine.subnetwork import without_edges, without_nodes
 from hinsearch.measures.base import PathMeasure, Settings
 from hinsearch.measures.tfidf import TfIdf
-from hinsearch.model.metapath import ANY, NEAR, Metapath, Step
-from hinsearch.search.candidates import affordable, known_steps
+from hinsearch.model.metapath import ANY, NEAR, Metapath
+from hinsearch.search.candidates import known_steps
 from hinsearch.search.learned import softmax
 from hinsearch.search.learned.blend import PAGE, Blend
 from hinsearch.search.learned.features import Closest, Constant, Feature, LowRankCosine, Onward
-from hinsearch.search.learned.paths import rarity_along, similarity_paths
+from hinsearch.search.learned.recipes import Part, Recipe
 from hinsearch.search.routes import measure_named, route
 from hinsearch.support.progress import track, working
 
@@ -38,18 +37,12 @@ MIN_NODES = 100
 SAMPLE = 8000
 QUERIES = 250
 HIDDEN_SHARE = 0.25
-# The low-rank score: its rank, its prior weight beside a sum of 1 for the paths, and the types that it suits.
+# A guided query is taken to have this many examples.
+EXAMPLES = 2
+# The low-rank score: its rank, and its prior weight beside a sum of 1 for the paths.
 RANK = 16
 LOW_RANK_PRIOR = 1.0
-MIN_REDUCED_WIDTH = 200
-LOW_RANK_NODES = range(200, 300_000)
-# The other prior weights. A path's is 1 where what it shares is at least this rare, and less where it is common.
-FULL_RARITY = 5
-MEANING_PRIOR = 3.0
-SECOND_MEASURE_PRIOR = 0.1
-ONWARD_PRIOR = 0.02
-CLOSENESS_PRIOR = 0.3
-# Stands for all that no feature knows.
+# The floor stands for all that no feature knows.
 FLOOR_PRIOR = 0.01
 POWER_PRIOR = 2.0
 # Hidden links favour near neighbours over nodes of the same field, so the default stays closer to the prior.
@@ -58,51 +51,12 @@ LOW_RANK_DECAY = 100.0
 GUIDED_DECAY = 2.0
 # A result with n edges keeps n / (n + SHRINKAGE) of its score.
 SHRINKAGE = 0.4
-MAX_MUTUAL = 4
-MAX_WAYS_ONWARD = 2
 # From one type to another, the nodes most like the source pass their scores on, raised to a power.
 NEIGHBOURS = 800
 NEIGHBOUR_POWER = 2.5
 MEANING_POWER = 2
-# A guided query is taken to have this many examples.
-EXAMPLES = 2
 # A feature with a smaller share of the first page proposes no candidates, so it needs no index.
 MIN_SEARCHED_SHARE = 0.05
-
-
-class Part(NamedTuple):
-    """A feature of a blend: a measure along a path, perhaps carried `onward` from the closest nodes that it finds."""
-
-    path: Metapath
-    measure: str
-    prior: float
-    onward: Metapath | None = None
-    # Whether the path starts at the examples of a guided query.
-    from_examples: bool = False
-
-
-class Recipe(NamedTuple):
-    """What a blend is made of. It is decided on the whole network, so that it is the same where links are hidden."""
-
-    parts: tuple[Part, ...]
-    # The paths whose hidden instances are to be found.
-    taught_by: tuple[Metapath, ...]
-    # The paths whose vectors make the low-rank score.
-    low_rank: tuple[Metapath, ...] = ()
-    # Whether the targets that those paths already reach are no results.
-    only_new: bool = False
-
-    @property
-    def source(self) -> str:
-        return self.taught_by[0].source
-
-    @property
-    def target(self) -> str:
-        return self.taught_by[0].target
-
-    @property
-    def guided(self) -> bool:
-        return any(part.from_examples for part in self.parts)
 
 
 class Learned(NamedTuple):
@@ -114,72 +68,6 @@ class Learned(NamedTuple):
     shares: Floats
     # The chance that a node is wanted grows as this power of its score.
     power: float
-
-
-def default_recipe(network: Network, shortest: Sequence[Metapath], max_steps: int) -> Recipe | None:
-    """The default between the ends of the `shortest` paths. None if no path can tell the nodes of a type apart."""
-    source, target = shortest[0].source, shortest[0].target
-    alike = [*similarity_paths(network, source, max_steps), *_near(network, source)]
-    if source == target:
-        # Friends are alike, whereas the ends of a directed link often are not, such as a person and a birthplace.
-        mutual = [Metapath((step,)) for step in known_steps(network, source) if step.relation.symmetric]
-        paths = [*alike, *mutual[:MAX_MUTUAL]]
-        return recipe_along(network, paths)._replace(low_rank=_worth_reducing(network, alike)) if paths else None
-    only_new = len(shortest[0]) == 1
-    # Short paths are easier to follow, and they are enough unless there is only one.
-    short = [path for path in alike if len(path) <= 2]
-    alike = alike if only_new and len(short) < 2 else short
-    direct = () if only_new else recipe_along(network, shortest).parts
-    onward = [
-        part._replace(prior=ONWARD_PRIOR * part.prior, onward=way)
-        for way in shortest[:MAX_WAYS_ONWARD]
-        for part in _similarities(network, alike)
-    ]
-    return Recipe((*direct, *onward), tuple(shortest), only_new=only_new) if direct or onward else None
-
-
-def recipe_along(network: Network, paths: Sequence[Metapath]) -> Recipe:
-    """Each path under two measures: one that favours the same tastes, and one that also minds their amount."""
-    parts = _similarities(network, paths)
-    for part in list(parts):
-        if part.measure != "count":
-            parts.append(
-                Part(part.path, "pathsim" if part.path.symmetric else "pcrw", SECOND_MEASURE_PRIOR * part.prior)
-            )
-    stored = [path for path in paths if not path.uses([NEAR])] or paths
-    shortest = {path.steps[0]: len(path) for path in sorted(stored, key=len, reverse=True)}
-    return Recipe(tuple(parts), tuple(path for path in stored if len(path) == shortest[path.steps[0]]))
-
-
-def with_examples(network: Network, recipe: Recipe, paths: Sequence[Metapath]) -> Recipe:
-    """The recipe in which closeness to the examples counts too, along some paths among the targets."""
-    parts = [
-        part._replace(prior=CLOSENESS_PRIOR * part.prior, from_examples=True) for part in _similarities(network, paths)
-    ]
-    return recipe._replace(parts=(*recipe.parts, *parts))
-
-
-def _near(network: Network, kind: str) -> list[Metapath]:
-    return [Metapath((Step.built_in(NEAR, kind, kind),))] if network.vectors_version(kind) else []
-
-
-def _similarities(network: Network, paths: Sequence[Metapath]) -> list[Part]:
-    def part(path: Metapath) -> Part:
-        if path.uses([NEAR]):
-            return Part(path, "count", MEANING_PRIOR)
-        if not (path.symmetric and affordable(network, path)):
-            return Part(path, "hetesim", 1.0)
-        return Part(path, "tfidf", float(np.clip((rarity_along(network, path) / FULL_RARITY) ** 2, FLOOR_PRIOR, 1)))
-
-    # Paths that start alike say much the same, so they share one weight.
-    starts = Counter(path.steps[0] for path in paths)
-    return [each._replace(prior=each.prior / starts[each.path.steps[0]]) for each in map(part, paths)]
-
-
-def _worth_reducing(network: Network, paths: Sequence[Metapath]) -> tuple[Metapath, ...]:
-    """A path through a few venues has a low rank as it is, and would take all the main directions for itself."""
-    symmetric = [path for path in paths if path.symmetric and network.size(path.source) in LOW_RANK_NODES]
-    return tuple(path for path in symmetric if network.step(path.half()[-1]).rows.width >= MIN_REDUCED_WIDTH)
 
 
 @memoize
@@ -227,7 +115,7 @@ def _support(network: Network, recipe: Recipe) -> Floats:
 
 def _feature(network: Network, part: Part, searched: bool, indexed: bool) -> Feature:
     measure = cast(PathMeasure, measure_named(part.measure))
-    searched = searched or not part.path.symmetric or part.onward is not None
+    searched = searched or part.measure not in ("tfidf", "pathsim") or part.onward is not None
     if not searched:
         factors = measure.factors(network, part.path)
         half = chains.product(factors.left)
@@ -310,10 +198,8 @@ def _training_queries(network: Network, recipe: Recipe, weights: Floats) -> list
 def _sample(network: Network, recipe: Recipe, sources: Integers) -> Network:
     """The part of the network in which only the sources, and the nodes of their type nearest to them, have edges."""
     size = network.size(recipe.source)
-    loops = network.counts(
-        {path.steps[0]: None for part in recipe.parts if (path := part.path).source == recipe.source}
-    )
-    loops = chains.stored(loops)
+    firsts = dict.fromkeys(part.path.steps[0] for part in recipe.parts if not part.from_examples)
+    loops = chains.stored(network.counts(firsts))
     nearness = np.zeros(size)
     nearness[sources] = 1
     for _ in range(2):
