@@ -272,3 +272,17 @@ def test_only_pairs_that_matter_are_stored_and_the_file_has_the_rest(build, tmp_
         row for row in csv.DictReader((tmp_path / "all.csv").read_text().splitlines()) if row["source"][0] == "a"
     ]
     assert stored == sum(float(row["score"]) >= 0.001 for row in written) < len(written) / 5
+
+
+def test_fields_that_many_rows_share_make_no_duplicates():
+    random = np.random.default_rng(0)
+    rows = [*range(SIZE), *range(10)]
+    profile = {
+        "name": [*names(SIZE - 2), "", "", *(name[:-1] for name in names(10))],
+        "sex": random.choice(["female", "male"], SIZE)[rows].tolist(),
+        "country": random.choice(["Norway", "Peru", "Ghana"], SIZE)[rows].tolist(),
+        "source": ["survey"] * len(rows),
+    }
+    side = Side(len(rows), profile=profile)
+    likely = sparse.triu(align(Problem(side, side, SAME[:0], within=True)).matrix >= 0.5)
+    assert np.column_stack(likely.nonzero()).tolist() == [[row, SIZE + row] for row in range(10)]

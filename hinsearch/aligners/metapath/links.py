@@ -143,9 +143,11 @@ class Witnesses(Signal):
 
     kind = "neighbours"
 
-    def __init__(self, left: sparse.csr_array, right: sparse.csr_array, matching: sparse.csr_array, most: int) -> None:
-        """It proposes at `most` so many counterparts for a node, as more would crowd out better ones."""
-        self._most = most
+    def __init__(
+        self, left: sparse.csr_array, right: sparse.csr_array, matching: sparse.csr_array, max_proposed: int
+    ) -> None:
+        """It proposes at most `max_proposed` counterparts for a node, as more would crowd out better ones."""
+        self._max_proposed = max_proposed
         self.matched = matching.sum(axis=1), matching.sum(axis=0)
         masses = [
             side.power(2) @ matched + SMOOTHING for side, matched in zip((left, right), self.matched, strict=True)
@@ -159,7 +161,7 @@ class Witnesses(Signal):
         return self.product.dots(pairs)
 
     def propose(self, search: Search) -> sparse.csr_array:
-        return self.product.propose(min(2 * search.k, self._most), search.nodes)
+        return self.product.propose(min(2 * search.k, self._max_proposed), search.nodes)
 
 
 class Labels:

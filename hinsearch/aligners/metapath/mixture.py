@@ -27,6 +27,7 @@ CANDIDATES = 8
 # From the similarities alone, and from the labels of an earlier mixture.
 STEPS, STEPS_FROM_LABELS = 20, 8
 MESSAGE_PASSES = 25
+RANDOM_PAIRS = 20_000
 MAX_EXAMPLES = 60_000
 # The search starts from pairs that are about this alike, and within this factor of both their nodes' best.
 START_SIMILARITY, LEAD = 0.53, 1.2
@@ -38,9 +39,11 @@ RIDGE, BIAS_RIDGE = 10, 0.05
 CROWD_RANKS = 4, 8
 # The share of nodes without a counterpart is taken to be at least this.
 MIN_UNMATCHED = 0.03
+# In one table most nodes have no rival to lose to, and weak pairs would grow unchecked. So that share is raised.
+CAUTION_WITHIN = 1.2
 # In one table, a pair may be in a group if it is about this share as alike as its nodes' best pair. Its log-odds then
 # get a bonus, in place of the one that a pair gets for having no rival.
-GROUP_LEAD, GROUP_BONUS = 0.65, 0.7
+GROUP_LEAD, GROUP_BONUS = 0.65, 1.0
 
 
 class Mixture:
@@ -58,9 +61,7 @@ class Mixture:
         self._signals = signals
         self._known = Pairs.of(problem.known, problem.shape)
         self._rejected = Pairs.of(problem.rejected, problem.shape)
-        # The signals that say most about identity. In one table, having the same neighbours does not: co-authors do.
-        own = [number for number, signal in enumerate(signals) if not isinstance(signal, SharedType)]
-        self._telling = own if own and problem.within else list(range(len(signals)))
+        self._importance = _importance(problem, signals, random)
         comparison = _compare(problem, signals, CANDIDATES)
         pairs = comparison.pairs
         total = np.nansum(comparison.similarities, axis=0)
@@ -78,20 +79,19 @@ class Mixture:
         self._means = np.ma.masked_invalid(features[:-1, sample]).mean(axis=1, keepdims=True).filled(0)
         self._centre(features)
         examples = features[:, sample].astype(np.float64)
-        penalty = np.r_[
-            RIDGE * (np.sqrt((examples[:-1] ** 2).sum(axis=1) / max(len(sample), 1)) + 0.01) ** 2, BIAS_RIDGE
-        ]
-        first = _leading(pairs, likeness) * expit(2 * PRIOR_SLOPE * (likeness - START_SIMILARITY))
+        spreads = np.sqrt((examples[:-1] ** 2).sum(axis=1) / max(len(sample), 1)) + 0.01
+        penalty = np.r_[RIDGE * spreads**2, BIAS_RIDGE]
+        first = _leading(pairs, likeness) * _above(likeness, START_SIMILARITY)
         chances = self._with_known(pairs, first) if start is None else pairs.read(start)
         grouped = _grouped(pairs, likeness) if self._problem.within else None
         chances = chances if grouped is None else np.maximum(chances, grouped)
+        caution = CAUTION_WITHIN if self._problem.within else 1
         weights: Floats = np.zeros(len(features))
         for step in track(range(STEPS if start is None else STEPS_FROM_LABELS), "Learning from the candidates"):
             weights = _newton(examples, prior[sample], chances[sample], penalty, weights, 2 if step else 10)
             self._weights = weights.astype(np.float32)
-            self._unmatched = [
-                max(1 - float(np.minimum(side, 1).mean()), MIN_UNMATCHED) for side in pairs.sums(chances)
-            ]
+            matched = [float(np.minimum(side, 1).mean()) for side in pairs.sums(chances)]
+            self._unmatched = [caution * max(1 - share, MIN_UNMATCHED) for share in matched]
             chances = self._chances(pairs, prior + self._weights @ features, grouped)
         return pairs[chances > PLAUSIBLE].matrix(chances[chances > PLAUSIBLE])
 
@@ -105,11 +105,11 @@ class Mixture:
         chances = self._chances(pairs, log_odds, _grouped(pairs, likeness) if self._problem.within else None)
         if self._problem.within:
             chances = (chances + pairs.read(pairs.matrix(chances).T.tocsr())) / 2
-        # The prior counts as a weight on each telling signal's similarity, which is its second feature.
+        # The prior counts as a weight on each signal's similarity, which is its second feature.
         widths = [len(table) - len(RIVALRY) for table in comparison.features(slice(0))]
         firsts = np.cumsum([0, *widths])
         weights = self._weights.copy()
-        weights[firsts[self._telling] + 1] += PRIOR_SLOPE / len(self._telling)
+        weights[firsts[:-1] + 1] += PRIOR_SLOPE * self._importance
         added = (
             (signal.kind, np.where(np.isnan(similarity), 0, weights[first:end] @ features[first:end]))
             for signal, similarity, (first, end) in zip(
@@ -119,7 +119,7 @@ class Mixture:
         return explained(pairs, chances, added)
 
     def _features(self, comparison: Comparison) -> tuple[Floats, Floats]:
-        """Features by pairs, with a last row of ones, and each pair's mean similarity.
+        """Features by pairs, with a last row of ones, and each pair's weighted mean similarity.
 
         How a pair compares with its rivals is left out, as the regression would learn that whichever leads is a match.
         """
@@ -127,8 +127,10 @@ class Mixture:
         memory.require(needed, "Comparing the candidates", "Give some anchors", self._problem.budget)
         features = comparison.map(lambda tables: np.vstack([np.delete(table, RIVALRY, axis=0) for table in tables]))
         crowding = np.add(*comparison.pairs.ends(self._crowding))
-        telling = np.array([comparison.similarities[number] for number in self._telling], np.float32)
-        likeness = np.nansum(telling, axis=0) / np.maximum(np.isfinite(telling).sum(axis=0), 1)
+        similarities = np.array(comparison.similarities, np.float32)
+        # Two rows that lack most fields are not alike for agreeing in the rest.
+        present = np.maximum(self._importance @ np.isfinite(similarities), 0.5)
+        likeness = self._importance @ np.nan_to_num(similarities) / present
         return np.vstack([features, crowding, np.ones_like(crowding)], dtype=np.float32), likeness
 
     def _centre(self, features: Floats) -> None:
@@ -167,6 +169,25 @@ def _compare(problem: Problem, signals: Sequence[Signal], k: int) -> Comparison:
     return Comparison(pairs[pairs.rows != pairs.columns] if problem.within else pairs, signals)
 
 
+def _importance(problem: Problem, signals: Sequence[Signal], random: np.random.Generator) -> Floats:
+    """Weights that add up to 1. A signal counts little if random pairs often agree in it, as they do in a country."""
+    rows, columns = (random.integers(size, size=RANDOM_PAIRS) for size in problem.shape)
+    pairs = Pairs.union([Pairs(rows, columns, problem.shape).matrix()], problem.shape)
+    size = min(*problem.shape, RANDOM_PAIRS) + 1
+    agreeing = np.array([np.mean(signal.similarity(pairs) > 0.9) for signal in signals])
+    weights = np.clip(-np.log(agreeing + 1 / size**2) / np.log(size), FAINT, 1) ** 2
+    shared = np.array([isinstance(signal, SharedType) for signal in signals])
+    if problem.within and not shared.all():
+        # Having the same neighbours is no sign of being one: co-authors do.
+        weights[shared] = 0
+    return (weights / weights.sum()).astype(np.float32)
+
+
+def _above(values: Floats, bar: float) -> Floats:
+    """A soft step from 0 to 1."""
+    return expit(2 * PRIOR_SLOPE * (values - bar))
+
+
 def _leading(pairs: Pairs, likeness: Floats) -> Floats:
     """1 for a pair that is well ahead of its rivals. Pairs that are about equally good share that."""
     left, right = (LEAD * likeness > best for best in pairs.ends(pairs.maxima(likeness)))
@@ -177,9 +198,7 @@ def _leading(pairs: Pairs, likeness: Floats) -> Floats:
 def _grouped(pairs: Pairs, likeness: Floats) -> Floats:
     """How far each pair is in a triangle of very alike pairs. One entity may have three rows, which are no rivals."""
     against_best = likeness / np.maximum(np.maximum(*pairs.ends(pairs.maxima(likeness))), FAINT)
-    alike = expit(2 * PRIOR_SLOPE * (against_best - GROUP_LEAD)) * expit(
-        2 * PRIOR_SLOPE * (likeness - START_SIMILARITY)
-    )
+    alike = _above(against_best, GROUP_LEAD) * _above(likeness, START_SIMILARITY)
     near = pairs[alike > PLAUSIBLE].matrix(alike[alike > PLAUSIBLE])
     return alike * np.minimum(2 * pairs.read(near @ near), 1)
 

@@ -1,4 +1,4 @@
-"""One logistic regression that weighs all evidence, learned from the candidates of hidden anchors."""
+"""The model that weighs all signals, learned from the candidates of hidden anchors."""
 
 import warnings
 from dataclasses import dataclass

@@ -53,7 +53,7 @@ class Comparison:
     def __init__(self, pairs: Pairs, signals: Sequence[Signal]) -> None:
         self.pairs = pairs
         self.signals = signals
-        self.similarities = in_threads(lambda signal: signal.similarity(pairs), signals)
+        self.similarities = [signal.similarity(pairs) for signal in signals]
         self._bests = [pairs.maxima(similarity) for similarity in self.similarities]
 
     def map(self, function: Callable[[list[Floats]], Floats]) -> Floats:
