@@ -39,8 +39,9 @@ RIDGE, BIAS_RIDGE = 10, 0.05
 CROWD_RANKS = 4, 8
 # The share of nodes without a counterpart is taken to be at least this.
 MIN_UNMATCHED = 0.03
-# In one table most nodes have no rival to lose to, and weak pairs would grow unchecked. So that share is raised.
-CAUTION_WITHIN = 1.2
+# In one table most nodes have no rival to lose to, and weak pairs would grow unchecked. Each step takes this much
+# from their log-odds.
+CAUTION_WITHIN = 0.5
 # In one table, a pair may be in a group if it is about this share as alike as its nodes' best pair. Its log-odds then
 # get a bonus, in place of the one that a pair gets for having no rival.
 GROUP_LEAD, GROUP_BONUS = 0.65, 1.0
@@ -85,14 +86,14 @@ class Mixture:
         chances = self._with_known(pairs, first) if start is None else pairs.read(start)
         grouped = _grouped(pairs, likeness) if self._problem.within else None
         chances = chances if grouped is None else np.maximum(chances, grouped)
-        caution = CAUTION_WITHIN if self._problem.within else 1
+        caution = CAUTION_WITHIN * (1 - _above(likeness, START_SIMILARITY)) if self._problem.within else 0
         weights: Floats = np.zeros(len(features))
         for step in track(range(STEPS if start is None else STEPS_FROM_LABELS), "Learning from the candidates"):
             weights = _newton(examples, prior[sample], chances[sample], penalty, weights, 2 if step else 10)
             self._weights = weights.astype(np.float32)
             matched = [float(np.minimum(side, 1).mean()) for side in pairs.sums(chances)]
-            self._unmatched = [caution * max(1 - share, MIN_UNMATCHED) for share in matched]
-            chances = self._chances(pairs, prior + self._weights @ features, grouped)
+            self._unmatched = [max(1 - share, MIN_UNMATCHED) for share in matched]
+            chances = self._chances(pairs, prior + self._weights @ features - caution, grouped)
         return pairs[chances > PLAUSIBLE].matrix(chances[chances > PLAUSIBLE])
 
     def scores(self, candidates: int) -> ExplainedScores:
