@@ -16,21 +16,36 @@ from hinsearch.align.problem import Link, Problem, Side
 from hinsearch.align.scores import Scores
 from hinsearch.errors import QueryError
 from hinsearch.support import plugins
+from tests.align.timelines import with_events
 
 SIZE = 90
-NEEDS_TORCH = {"charcnn", "deeplink"}
-QUICK_OPTIONS = {"charcnn": {"steps": 10}, "deeplink": {"steps": 30, "hidden": 64}, "kgeua": {"rounds": 2}}
+QUICK_NEURAL_OPTIONS = {
+    "abne": {"dimensions": 32, "samples": 500, "steps": 5},
+    "ahgnet": {"dimensions": 16, "steps": 5},
+    "charcnn": {"steps": 10},
+    "crossmna": {"dimensions": 32, "steps": 40},
+    "deeplink": {"steps": 30, "hidden": 64},
+    "deepmgge": {"dimensions": 32, "samples": 300, "steps": 10},
+    "dplink": {"dimensions": 16, "points": 8, "candidates": 5, "first_steps": 5, "steps": 5},
+    "geotext": {"events": 4, "words": 2, "candidates": 5, "steps": 5},
+    "graphuil": {"dimensions": 16, "samples": 500, "steps": 20},
+    "infune": {"dimensions": 16, "steps": 20},
+    "topicseq": {"dimensions": 16, "steps": 5},
+    "usernet": {"dimensions": 16, "posts": 8, "steps": 5},
+    "vcne": {"dimensions": 16, "steps": 10},
+}
+QUICK_OPTIONS = {**QUICK_NEURAL_OPTIONS, "hydra": {"topics": 4}, "kgeua": {"rounds": 2}}
 
 
 @pytest.fixture(params=sorted(plugins.installed("aligner")))
 def name(request):
-    if request.param in NEEDS_TORCH and not find_spec("torch"):
+    if request.param in QUICK_NEURAL_OPTIONS and not find_spec("torch"):
         pytest.skip("PyTorch is not installed")
     return request.param
 
 
 def run(name, problem):
-    return method_named(name, QUICK_OPTIONS.get(name)).run(problem, seed=0)
+    return method_named(name, QUICK_OPTIONS.get(name)).run(with_events(problem), seed=0)
 
 
 def dense(scores):
