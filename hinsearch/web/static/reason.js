@@ -13,11 +13,15 @@ const TITLE_LENGTH = 30;
 export const guessesOf = ({ instances }) => instances.flatMap(({ confidences }) => confidences).filter((sure) => sure < 1);
 
 /** Whether both ends reach the middle through one layer of the same type, as authors reach venues through papers. */
-export const countsAlike = (nodes) => nodes.length === 5 && nodes[1].type === nodes[3].type;
+export const countsAlike = (nodes) => nodes.length === 5 && nodes[1].type === nodes[3].type
+  && nodes[1].type !== nodes[0].type;
 
 const isTitle = (node) => node.name.length >= TITLE_LENGTH;
 
 const namesOf = (nodes) => listed(nodes.map((node) => node.name));
+
+/** A list whose items may have an "and" of their own. */
+const withCommas = (items) => [items.slice(0, -1).join(", "), items.at(-1)].filter(Boolean).join(", and ");
 
 function named(nodes) {
   const [{ type, name }] = nodes;
@@ -61,6 +65,7 @@ export function plainReason(paths, total) {
   // A sentence has room for one title, and clauses with the same start are joined.
   const titles = clauses.filter(({ rest }) => rest.includes("“"));
   const joined = [...Map.groupBy(clauses.filter((each) => titles.indexOf(each) < 1), ({ start }) => start)]
-    .map(([start, alike]) => `${start} ${[...new Set(alike.map(({ rest }) => rest))].join(start ? ", and " : "; ")}`);
-  return `${sentence(joined.map((text) => text.trim()).join("; "))}.`;
+    .map(([start, alike]) => [start, [...new Set(alike.map(({ rest }) => rest))]])
+    .flatMap(([start, rests]) => (start ? `${start} ${withCommas(rests)}` : rests));
+  return `${sentence(joined.join("; "))}.`;
 }

@@ -4,7 +4,6 @@ import { get } from "./client.js";
 
 const HUES = [232, 24, 158, 300, 195, 350, 85, 265, 48];
 
-const MIN_WEIGHT = 0.005;
 // The measure of a ranking that a model made.
 export const LEARNED = "learned";
 
@@ -20,10 +19,10 @@ export const hueAt = (place) => HUES[place % HUES.length];
 
 export const hueOf = (type) => hueAt(Math.max(0, Object.keys(store.types).indexOf(type)));
 
-/** The paths of a ranking that matter, the heaviest first, and no more than a request may name. */
+/** The paths of a ranking that have any weight, the heaviest first, and no more than a request may name. */
 export function mainPaths(ranking) {
   const paths = (ranking?.paths ?? []).toSorted((a, b) => b.weight - a.weight);
-  return paths.filter(({ weight }) => weight >= MIN_WEIGHT * paths[0].weight).slice(0, store.limits.paths);
+  return paths.filter(({ weight }) => weight > 0).slice(0, store.limits.paths);
 }
 
 export const textTypes = () => Object.keys(store.texts);
