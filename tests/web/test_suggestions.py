@@ -37,5 +37,5 @@ def test_numbers_are_found_whole_or_begun_and_the_best_connected_lead(build):
 
 def test_an_alignments_guesses_do_not_count_as_links(odd_store):
     with hinsearch.open(odd_store) as graph:
-        assert graph.lookup("Hermit")
-        assert graph.find("Hermit")[0].edges == 0
+        assert [match.known for match in graph.lookup("author:4", k=1)] == [False]
+        assert graph.find("Author 4", type="author")[0].edges == len(graph.similar("author:4", "AP"))
