@@ -40,7 +40,7 @@ METHODS = {
     "cora": ["neighbours", "metapath", *CLASSICS, "crossmna", "abne", "mag", "mah", "graphuil", "deepmgge", "vcne"],
     "dblp": [
         *["words", "vectors", "neighbours", "metapath", "infune", "hydra", "topicseq", "ahgnet"],
-        *["usernet", "usernet:time=false", "likely-places", "geotext", "geotext:idf=true"],
+        *["usernet", "usernet:time=false", "likely-places", "geotext"],
     ],
     "checkins": ["places", "metapath", "dplink", "dplink:first_steps=0"],
 }

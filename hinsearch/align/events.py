@@ -109,7 +109,8 @@ def _type_records(around: "Surroundings", kind: str) -> _Records | None:
     vectors = network.vectors(kind)
     shown = [(matrix, network.vectors(end)) for end, matrix in _linked(around, kind, IMAGE_TYPES)]
     images = next((matrix @ rows for matrix, rows in shown if rows is not None), none)
-    owned = sparse.csr_array(around.features(kind) > 0, dtype=np.float32)
+    edges = sum(starting_at(network, each, around.kind).scipy() for each, end in around.direct if end == kind)
+    owned = sparse.csr_array(edges > 0, dtype=np.float32)
     return _Records(owned, times, texts, places, none if vectors is None else vectors, images)
 
 

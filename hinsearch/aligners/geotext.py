@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from hinsearch.align.events import Events
-from hinsearch.align.problem import Problem, require_anchors, require_at_least
+from hinsearch.align.problem import Problem, no_pairs, require_anchors, require_at_least
 from hinsearch.align.scores import MatrixScores, Nodes, Scores
 from hinsearch.aligners.common.histories import (
     HOUR,
@@ -22,6 +22,7 @@ from hinsearch.aligners.common.histories import (
     time_step,
 )
 from hinsearch.aligners.common.neural import Model, seeded, tensor, torch
+from hinsearch.aligners.common.products import scale_columns
 from hinsearch.aligners.common.shortlist import Shortlist, best, tfidf
 from hinsearch.errors import QueryError
 
@@ -60,25 +61,30 @@ def align(
     require_anchors(problem, "geotext")
     require_at_least(1, events=events, words=words, steps=steps)
     both = problem.read_events()
-    if both and has(both[0], "words") and has(both[1], "places"):
-        with seeded(seed) as random:
-            counts = tagged_counts(both)
-            if not counts.nnz:
-                # M would know by heart the anchors that it was counted from, so those cannot also train the judge.
-                spent, kept = np.split(random.permutation(problem.anchors), [len(problem.anchors) // 2])
-                counts, problem = (
-                    _paired_counts(both[0], both[1], spent),
-                    replace(problem, anchors=kept, extra_anchors=np.vstack([spent, problem.extra_anchors])),
-                )
-            model = Locator(both, relevance(counts, idf), events, words)
-            shortlist = Shortlist(problem, likely_places(both[0], both[1], counts), candidates, random)
-            return shortlist.classified(model, model.logits, steps, RATE)
-    if both and has(both[1], "words") and has(both[0], "places"):
-        swapped = Problem(problem.right, problem.left, problem.anchors[:, ::-1], read_events=lambda: both[::-1])
-        options = {"events": events, "words": words, "candidates": candidates, "steps": steps}
-        return align(swapped, seed=seed, idf=idf, **options).transposed()
-    hint = f"{HOW_TO_LOAD['words']} {HOW_TO_LOAD['places']}"
-    raise QueryError(f"geotext needs dated events with words in one network, and with places in the other. {hint}")
+    swapped = not _fits(both)
+    if swapped:
+        both = both[::-1]
+        problem = Problem(problem.right, problem.left, no_pairs(), within=problem.within).knowing(
+            problem.known[:, ::-1]
+        )
+    if not _fits(both):
+        hint = f"{HOW_TO_LOAD['words']} Load check-ins as a relation with latitude, longitude and time."
+        raise QueryError(f"geotext needs dated events with words in one network, and with places in the other. {hint}")
+    with seeded(seed) as random:
+        counts = tagged_counts(both)
+        if not counts.nnz:
+            # M would know by heart the anchors that it was counted from, so those cannot also train the judge.
+            spent, kept = np.split(random.permutation(problem.anchors), [len(problem.anchors) // 2])
+            counts = _paired_counts(both[0], both[1], spent)
+            problem = replace(problem, anchors=kept, extra_anchors=np.vstack([spent, problem.extra_anchors]))
+        model = Locator(both, relevance(counts, idf), events, words)
+        shortlist = Shortlist(problem, likely_places(both[0], both[1], counts), candidates, random)
+        scores = shortlist.classified(model, model.logits, steps, RATE)
+    return scores.transposed() if swapped else scores
+
+
+def _fits(both: Sequence[Events]) -> bool:
+    return bool(both) and has(both[0], "words") and has(both[1], "places")
 
 
 def tagged_counts(both: Sequence[Events]) -> sparse.csr_array:
@@ -110,7 +116,8 @@ def relevance(counts: sparse.csr_array, idf: bool) -> sparse.csr_array:
 
 def likely_places(texts: Events, visits: Events, counts: sparse.csr_array) -> Scores:
     """The cosine of where a user's words point to and where another has been, period by period."""
-    pointed = normalize(texts.words @ best(MatrixScores(normalize(counts, "l1") ** 2), PLACES_PER_WORD), "l1")
+    shares = normalize(scale_columns(counts, np.sign(visits.places.sum(axis=0))), "l1")
+    pointed = normalize(texts.words @ best(MatrixScores(shares**2), PLACES_PER_WORD), "l1")
     bounds = np.quantile(texts.times, np.arange(1, PERIODS) / PERIODS)
     periods = [np.searchsorted(bounds, each.times) for each in (texts, visits)]
     return tfidf(*by_period([texts, visits], [pointed, visits.places], periods))
@@ -124,10 +131,8 @@ class Locator(Model):
         self.words = padded(sequences(texts.words, words))
         self.places = place_numbers(visits)
         self.times = [padded(each.times / time_step(both, HOUR)) for each in both]
-        # With a last row for no word, and a first column for no place.
-        self.table = sparse.csr_array(
-            (table.data, table.indices + 1, np.r_[table.indptr, table.nnz]), np.add(table.shape, 1)
-        )
+        # Places are counted from 1.
+        self.table = sparse.hstack([sparse.csr_array((table.shape[0], 1)), table], format="csr")
         nn = torch.nn
         self.layers = nn.Sequential(
             *(nn.BatchNorm3d(2), nn.Conv3d(2, 8, 3, padding=1), nn.ReLU(), nn.AdaptiveMaxPool3d(POOLED[0])),

@@ -19,6 +19,8 @@ BUCKETS = (1, 2, 4, 8, 16, 32)
 RAREST = (1, 3, 5)
 IMAGE_WIDTH = 32
 EXAMPLES_PER_ANCHOR = 5
+# The second objective is estimated from a sample of the candidates.
+MAX_SAMPLE = 20_000
 DECAY = 0.001
 
 
@@ -71,7 +73,8 @@ def align(
 
     examples = raw(*shortlist.examples(EXAMPLES_PER_ANCHOR * len(problem.anchors)))
     scale = StandardScaler().fit(examples).scale_
-    pairs, ties = shortlist.pairs, best_matches(problem, first)
+    pairs = shortlist.pairs[random.permutation(len(shortlist.pairs))[:MAX_SAMPLE]]
+    ties = best_matches(problem, first)
     # Each candidate (i, j) with each matched pair of a neighbour of i and a neighbour of j.
     own, columns = ((problem.left.adjacency()[pairs.rows] @ ties) * problem.right.adjacency()[pairs.columns]).nonzero()
     partners = ties.argmax(axis=0)

@@ -39,8 +39,8 @@ def align(
     problem: Problem,
     *,
     seed: int = 0,
-    dimensions: int = 64,
-    steps: int = 400,
+    dimensions: int = 128,
+    steps: int = 600,
     neighbourhood: float = 0.5,
     candidates: int = 50,
 ) -> Scores:
