@@ -30,7 +30,7 @@ from hinsearch.align.sides import problem_of
 from hinsearch.align.task import task_for
 from hinsearch.aligners import geotext
 from hinsearch.aligners.common.histories import shortened
-from hinsearch.aligners.common.shortlist import ProductScores, tfidf
+from hinsearch.aligners.common.shortlist import SparseFactorScores, tfidf
 from hinsearch.support.memory import format_size
 
 FIGURES = ["hits@1", "hits@10", "mrr"]
@@ -48,7 +48,7 @@ METHODS = {
 
 def shared_neighbours(problem: Problem) -> Scores:
     left, right = problem.anchors.T
-    return ProductScores(problem.left.adjacency()[:, left], problem.right.adjacency()[:, right])
+    return SparseFactorScores(problem.left.adjacency()[:, left], problem.right.adjacency()[:, right])
 
 
 def mean_vectors(problem: Problem) -> Scores:

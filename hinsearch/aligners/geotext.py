@@ -64,9 +64,7 @@ def align(
     swapped = not _fits(both)
     if swapped:
         both = both[::-1]
-        problem = Problem(problem.right, problem.left, no_pairs(), within=problem.within).knowing(
-            problem.known[:, ::-1]
-        )
+        problem = Problem(problem.right, problem.left, no_pairs()).knowing(problem.known[:, ::-1])
     if not _fits(both):
         hint = f"{HOW_TO_LOAD['words']} Load check-ins as a relation with latitude, longitude and time."
         raise QueryError(f"geotext needs dated events with words in one network, and with places in the other. {hint}")

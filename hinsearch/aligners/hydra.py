@@ -13,7 +13,7 @@ from hinsearch.align.scores import Floats, MatrixScores, Nodes, Scores
 from hinsearch.aligners.common.histories import DAY, both_have, by_period, require_events, shortened, time_step
 from hinsearch.aligners.common.pairs import Pairs
 from hinsearch.aligners.common.products import DotProduct, ngram_cosine, rarity_weighted, scale_columns, words
-from hinsearch.aligners.common.shortlist import ProductScores, Shortlist, best, best_matches, closest_friends
+from hinsearch.aligners.common.shortlist import Shortlist, SparseFactorScores, best, best_matches, closest_friends
 
 BUCKETS = (1, 2, 4, 8, 16, 32)
 RAREST = (1, 3, 5)
@@ -61,7 +61,7 @@ def align(
     vocabulary = rarity_weighted(*(events.owned @ events.words for events in both))
     circles = [closest_friends(side, friends) for side in (problem.left, problem.right)]
     cheap = [_filled(each, circles) for each in (vocabulary, *profiles)]
-    first = ProductScores(
+    first = SparseFactorScores(
         sparse.hstack([each.left for each in cheap], "csr"), sparse.hstack([each.right for each in cheap], "csr")
     )
     shortlist = Shortlist(problem, first, candidates, random)

@@ -25,7 +25,7 @@ from hinsearch.aligners.common.neural import (
 )
 from hinsearch.aligners.common.pairs import Pairs
 from hinsearch.aligners.common.products import DotProduct, ngram_cosine, words
-from hinsearch.aligners.common.shortlist import ProductScores, Shortlist, best, best_matches, tfidf
+from hinsearch.aligners.common.shortlist import Shortlist, SparseFactorScores, best, best_matches, tfidf
 from hinsearch.errors import QueryError
 
 NEGATIVES = 5
@@ -84,7 +84,7 @@ def align(
 class Target:
     """A matrix of similarities to be given back: its largest entries, and others drawn by the mass of their column."""
 
-    def __init__(self, entries: ProductScores, positives: sparse.csr_array, random: np.random.Generator) -> None:
+    def __init__(self, entries: SparseFactorScores, positives: sparse.csr_array, random: np.random.Generator) -> None:
         self.entries = DotProduct(entries.left, entries.right)
         self.shape = positives.shape
         self.rows, self.columns = positives.nonzero()
@@ -100,7 +100,7 @@ class Target:
 
 
 def _matrix_target(matrix: sparse.csr_array, random: np.random.Generator) -> Target:
-    return Target(ProductScores(matrix, sparse.eye_array(matrix.shape[1], format="csr")), matrix, random)
+    return Target(SparseFactorScores(matrix, sparse.eye_array(matrix.shape[1], format="csr")), matrix, random)
 
 
 def _error(cosine: torch.Tensor, wanted: Floats) -> torch.Tensor:
@@ -109,12 +109,12 @@ def _error(cosine: torch.Tensor, wanted: Floats) -> torch.Tensor:
     return ((torch.where(target > 0, cosine, cosine.relu()) - target) ** 2).mean()
 
 
-def _similarities(problem: Problem) -> list[ProductScores]:
+def _similarities(problem: Problem) -> list[SparseFactorScores]:
     found = []
     if problem.left.profile:
         texts = (map(" ".join, zip(*side.profile.values(), strict=True)) for side in (problem.left, problem.right))
         ngrams = ngram_cosine(*(map(words, each) for each in texts))
-        found.append(ProductScores(ngrams.left, ngrams.right))
+        found.append(SparseFactorScores(ngrams.left, ngrams.right))
     if both_have(both := problem.read_events(), "words"):
         found.append(tfidf(*(events.owned @ events.words for events in both)))
     elif problem.left.shared:

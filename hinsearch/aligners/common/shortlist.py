@@ -22,7 +22,7 @@ PAIRS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
-class ProductScores(Scores):
+class SparseFactorScores(Scores):
     """Scores `left @ right.T` of sparse rows."""
 
     left: sparse.csr_array
@@ -33,15 +33,15 @@ class ProductScores(Scores):
         return self.left.shape[0], self.right.shape[0]
 
     def block(self, rows: Nodes) -> Floats:
-        return (self.left[rows] @ self.right.T).toarray()
+        return (self.right @ self.left[rows].T).T.toarray()
 
-    def transposed(self) -> ProductScores:
-        return ProductScores(self.right, self.left)
+    def transposed(self) -> SparseFactorScores:
+        return SparseFactorScores(self.right, self.left)
 
 
-def tfidf(left: sparse.csr_array, right: sparse.csr_array) -> ProductScores:
+def tfidf(left: sparse.csr_array, right: sparse.csr_array) -> SparseFactorScores:
     weighted = rarity_weighted(left, right)
-    return ProductScores(weighted.left, weighted.right)
+    return SparseFactorScores(weighted.left, weighted.right)
 
 
 def best(scores: Scores, k: int) -> sparse.csr_array:
