@@ -40,9 +40,9 @@ METHODS = {
     "cora": ["neighbours", "metapath", *CLASSICS, "crossmna", "abne", "mag", "mah", "graphuil", "deepmgge", "vcne"],
     "dblp": [
         *["words", "vectors", "neighbours", "metapath", "infune", "hydra", "topicseq", "ahgnet"],
-        *["usernet", "usernet:time=false", "likely-places", "geotext"],
+        *["usernet", "usernet:time=false", "likely-places", "geotext", "geotext:steps=1"],
     ],
-    "checkins": ["places", "metapath", "dplink", "dplink:first_steps=0"],
+    "checkins": ["places", "metapath", "dplink", "dplink:first_steps=0", "dplink:first_steps=0,steps=1"],
 }
 
 

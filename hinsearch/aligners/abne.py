@@ -29,7 +29,7 @@ def align(
     embeds from scratch, drawing edges by these weights. The score is the cosine of the nodes' own vectors. It needs
     anchors and PyTorch, and ignores given weights and attributes.
 
-    This rests on the authors' code. Departures: a is fitted by `steps` of Adam down the true gradient, where that
+    This rests on notes on the code. Departures: a is fitted by `steps` of Adam down the true gradient, where that
     code seems to go up it, against as many random pairs as anchors. The embedding draws `samples` terms for each node.
 
     Liu, Zhang, Fu, Zhong, Hu and Zhang, "ABNE: an attention-based network embedding for user alignment across social

@@ -18,7 +18,7 @@ def align(problem: Problem, *, seed: int = 0, dimensions: int = 200, steps: int 
     each, while the rows of u, r and W are kept no longer than 1. The score is the dot product of the u. It needs
     anchors and PyTorch, and ignores directions, weights and attributes.
 
-    This rests on the authors' code. Departures: it aligns two networks, not more. Each of the `steps` takes a fifth
+    This rests on notes on the code. Departures: it aligns two networks, not more. Each of the `steps` takes a fifth
     of the edges, and the rate of RMSProp falls to 0.
 
     Chu, Fan, Yao, Zhu, Huang and Bi, "Cross-network embedding for multi-network alignment", WWW 2019.

@@ -49,7 +49,7 @@ def align(
     pair. For `first_steps`, the model learns without anchors whether two trajectories of the denser network are one
     user's. For `steps`, it then learns from the anchors. It needs anchors, check-ins and PyTorch.
 
-    This rests on the paper and its code. Departures: a whole history is thinned to one trajectory, and the first stage
+    This rests on notes on the paper and its code. Departures: a history is thinned to one trajectory. The first stage
     cuts it in two. The judge reads the product and the difference of the two vectors, not the vectors themselves. The
     `candidates` are those with the most alike places by TF-IDF. There are no points of interest, and no early stopping.
 

@@ -41,7 +41,7 @@ def align(
     The third, of weight `match`, fits the cosine of the mapped vectors to 1 for anchors and to 0 for negatives. That
     cosine is the score. It needs anchors and PyTorch, and ignores directions, weights and attributes.
 
-    This rests on a third party's code. Departures: the features are each network's own DeepWalk vectors, of `samples`
+    This rests on notes on a third party's code. Departures: features are each network's DeepWalk vectors, of `samples`
     draws for each node, where that code has vectors of text. There is no dropout, and the `steps` are fewer and larger.
 
     Zhang, Shu, Liu and Wang, "Graph neural networks for user identity linkage", arXiv 1903.02174, 2019.

@@ -52,7 +52,7 @@ def align(
     own, and the rest. The user's vector and the means of both groups give a second cosine, of weight `neighbourhood`.
     It needs anchors, PyTorch, and any of links, profiles, and posts with words or else shared types.
 
-    This rests on the authors' code and a survey's formulas. Departures: similarities are TF-IDF cosines, and a user has
+    This rests on notes on the code and a survey's formulas. Departures: similarities are TF-IDF cosines, and a user has
     at most 25 positives. All kinds of evidence are in each of the `steps`, and the anchors follow after them, through
     two networks that start alike. The sizes are smaller.
 
