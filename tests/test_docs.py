@@ -22,7 +22,7 @@ def matches(shown, printed, tolerance):
     def words(text):
         return [float(word) if re.fullmatch(r"0\.\d+", word) else word for word in text.split()]
 
-    return words(shown) == pytest.approx(words(printed), abs=tolerance, rel=0)
+    return words(shown) == pytest.approx(words(printed), abs=tolerance)
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
