@@ -28,7 +28,6 @@ from hinsearch.align.evaluation.metrics import ranks
 from hinsearch.align.evaluation.synthetic import Setting, make_pair
 from hinsearch.align.problem import Problem
 from hinsearch.align.scores import MatrixScores
-from hinsearch.support import plugins
 from hinsearch.support.memory import format_size
 
 SETS = ["twitter-foursquare", "acm-dblp", "douban", "cora", "flickr-myspace"]
@@ -38,6 +37,7 @@ SPLITS = 5
 HERE = Path(__file__).parents[1]
 FIGURES = ["hits@1", "hits@10", "hits@30", "mrr", "f1"]
 MEASURED = [*FIGURES, "CPU time", "Peak memory"]
+CLASSICS = ["bigalign", "deeplink", "final", "ione", "isorank", "kgeua", "pale", "regal"]
 AT_80 = ["metapath", "kgeua", "ione"]
 ABLATIONS = {
     "Without positive expansion": "kgeua:expansion=false",
@@ -168,7 +168,7 @@ def _read_scores(path: Path, size: int) -> MatrixScores:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--part", action="append", choices=PARTS)
-    parser.add_argument("--method", action="append", help="for the table; by default all but metapath and charcnn")
+    parser.add_argument("--method", action="append", help="for the table; by default the classic aligners and kgeua")
     parser.add_argument("--set", action="append", choices=[*SETS, KNOWLEDGE_GRAPHS])
     parser.add_argument("--size", action="append", type=int, help="nodes on each side; by default 100000")
     parser.add_argument("--seed", type=int, default=0, help="of the generated pairs")
@@ -176,7 +176,7 @@ def main() -> None:
     chosen = parser.parse_args()
     checkouts = [HERE, *([chosen.against.resolve()] if chosen.against else [])]
     parts = chosen.part or PARTS
-    methods = chosen.method or sorted(plugins.installed("aligner").keys() - {"metapath", "charcnn"})
+    methods = chosen.method or CLASSICS
     if "splits" in parts:
         rows = starmap(split_row, product(chosen.set or [*SETS, KNOWLEDGE_GRAPHS], checkouts))
         print_table("`metapath`, over five splits", ["Set", "Checkout", *FIGURES], rows)

@@ -7,27 +7,10 @@ from scipy import sparse
 
 from hinsearch.align.problem import Problem, Side
 from hinsearch.align.scores import Floats, Nodes, Scores, blocks
+from hinsearch.aligners.common.shortlist import SparseFactorScores
 
 # The bounds of a weighted mean of a cosine and a share.
 LOWEST, HIGHEST = -1.0, 1.0
-
-
-@dataclass(frozen=True)
-class SparseFactorScores(Scores):
-    """Scores `left @ right.T`."""
-
-    left: sparse.csr_array
-    right: sparse.csr_array
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.left.shape[0], self.right.shape[0]
-
-    def block(self, rows: Nodes) -> Floats:
-        return (self.right @ self.left[rows].T).T.toarray()
-
-    def transposed(self) -> "SparseFactorScores":
-        return SparseFactorScores(self.right, self.left)
 
 
 @dataclass(frozen=True)
