@@ -184,6 +184,17 @@ def test_recommend_learns_the_link_in_both_directions_and_for_anyone(build, cli)
     assert found["recommend"] > 3 * found["popularity"]
 
 
+def test_a_node_that_lacks_no_link_is_told_so(build):
+    graph = build(tastes())
+    films = [f"film:{film}" for film in {film for _, film in tastes()["rated user film"]}]
+    for ranking in (
+        graph.recommend(linked_to=films, link="rated"),
+        graph.similar(linked_to=films, type="user", to="film"),
+    ):
+        assert not ranking.rows
+        assert "is already linked to every film" in ranking.notes[-1]
+
+
 def test_recommend_finds_a_rule_on_a_wide_schema(build):
     rng = random.Random(0)
     born = [(f"person{person}", f"town{rng.randrange(40)}") for person in range(200)]

@@ -44,7 +44,7 @@ def align(
     This rests on a survey's notes, and on memory for the second objective. Departures: there is no sentiment and no
     face recognition. Buckets are compared by one cosine, not pooled, and are of the data's own unit if that is over a
     day. The hinge is squared. The `candidates` are those with the most alike words and profiles, and structure ties
-    them only to the anchors and to the mutually best candidates. Images have been tested only on generated vectors.
+    them only to the anchors and to the mutually best candidates. The image feature has not been tested.
 
     Liu, Wang, Zhu, Zhang and Krishnan, "HYDRA: large-scale social identity linkage via heterogeneous behavior
     modeling", SIGMOD 2014.

@@ -37,7 +37,7 @@ def similar(
         wanted = restrictions.for_asker(network, asker, plan.target)
     else:
         raise UsageError("`predictor=` is for guided queries. Give an example with `like=`.")
-    return _ranking(network, asker, plan, wanted, k, why)
+    return _ranking(network, asker, plan, wanted, k, why, only_new=bool(plan.omits))
 
 
 def recommend(
@@ -46,10 +46,10 @@ def recommend(
     k = whole_number("k", k)
     asker = question.asker(network, link_ends(network, str(link)))
     plan = plan_for(network, asker.type, Scoring(link=link))
-    return _ranking(network, asker, plan, restrictions.for_asker(network, asker, plan.target), k, why)
+    return _ranking(network, asker, plan, restrictions.for_asker(network, asker, plan.target), k, why, only_new=True)
 
 
-def _ranking(network: Network, asker: Asker, plan: Plan, wanted: Filter, k: int, why: bool) -> Ranking:
+def _ranking(network: Network, asker: Asker, plan: Plan, wanted: Filter, k: int, why: bool, only_new: bool) -> Ranking:
     row = plan.scorer.row(asker.source)
     best = row.best(k, wanted)
     positions = [position for position, _ in best]
@@ -61,7 +61,7 @@ def _ranking(network: Network, asker: Asker, plan: Plan, wanted: Filter, k: int,
     notes = [*asker.notes, *plan.notes]
     notes += [omission_note(network, link) for link in plan.omits if _can_start(network, asker, link)][:1]
     if not hits:
-        notes.append(_why_empty(network, asker, plan, row))
+        notes.append(_why_empty(network, asker, plan, row, only_new))
     used = _usable(network, asker, plan) if asker.source.outsider and plan.explainer else plan.used
     return Ranking(asker.label, plan.measure, used, hits, notes)
 
@@ -80,12 +80,14 @@ def _can_start(network: Network, asker: Asker, path: Metapath) -> bool:
     return len(network.step(step).first_row(asker.source).nodes) > 0
 
 
-def _why_empty(network: Network, asker: Asker, plan: Plan, row: ScoreRow) -> str:
+def _why_empty(network: Network, asker: Asker, plan: Plan, row: ScoreRow, only_new: bool) -> str:
     members, node = asker.source.members, asker.label
     if plan.routes and not any(_can_start(network, asker, route.path) for route in plan.routes):
         relations = " or ".join(dict.fromkeys(route.path.steps[0].relation.name for route in plan.routes))
         return f"No results: {node} has no {relations} edge on which the path could start."
     if row.best(1, Filter(network.size(plan.target)).without(members if asker.type == plan.target else [])):
         return f"No results: every {plan.target} that is similar to {node} was filtered out or excluded."
+    if only_new:
+        return f"No results: {node} is already linked to every {plan.target} that the paths lead to."
     along = f" along {', '.join(use.path for use in plan.used)}" if plan.used else ""
     return f"No results: no other {plan.target} has a score above zero with {node}{along}."
