@@ -116,8 +116,11 @@ def test_a_link_that_two_relations_allow_must_name_one(build):
 @pytest.mark.parametrize("measure", ["count", "pcrw", "hetesim", "tfidf"])
 def test_the_step_by_meaning(build, monkeypatch, measure, plan):
     monkeypatch.setattr(nearest, "NEIGHBOURS", 4)
-    graph, oracle = build(*random_graph(1), **PLANS[plan]), Oracle(*random_graph(1))
-    papers, vectors = oracle.nodes("paper"), np.random.default_rng(0).normal(size=(9, 3))
+    vectors = np.random.default_rng(0).normal(size=(9, 3))
+    # Even the smallest budget must hold the vectors.
+    options = {"memory": vectors.astype(np.float32).nbytes} if plan == "step by step" else PLANS[plan]
+    graph, oracle = build(*random_graph(1), **options), Oracle(*random_graph(1))
+    papers = oracle.nodes("paper")
     with hinsearch.open(graph.store) as writer:
         writer.embed("paper", vectors=vectors)
     unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -55,6 +55,8 @@ def test_a_released_store_can_be_changed(store):
 
 def test_a_released_model_weighs_the_paths_as_it_did(store):
     with hinsearch.open(store, one_shot=True) as graph:
-        ranking = graph.similar("author:1", like="author:2", predictor=RELEASED / "9506f29-model.json").to_dict()
+        # These paths cross no guessed link, which now counts as its confidence.
+        paths = ["APA", "APAPA", "AAA"]
+        ranking = graph.similar("author:1", paths, like="author:2", predictor=RELEASED / "9506f29-model.json").to_dict()
     assert_holds(ranking["results"], ANSWERS["guided"]["results"])
     assert_holds(ranking["paths"], [{"weight": path["weight"]} for path in ANSWERS["guided"]["paths"]])

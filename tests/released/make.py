@@ -39,7 +39,9 @@ with hinsearch.open(f"{stem}.sqlite") as graph:
     answers = {
         "info": graph.info(),
         "similar": {path: graph.similar("author:1", path).records() for path in paths},
-        "guided": graph.similar("author:1", like="author:2", predictor=f"{stem}-model.json").to_dict(),
+        "guided": graph.similar(
+            "author:1", ["APA", "APAPA", "AAA"], like="author:2", predictor=f"{stem}-model.json"
+        ).to_dict(),
         "alignments": graph.alignments(),
         "lookup": found.to_dict(),
     }

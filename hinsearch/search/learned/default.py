@@ -45,6 +45,8 @@ LOW_RANK_PRIOR = 1.0
 # The floor stands for all that no feature knows.
 FLOOR_PRIOR = 0.01
 POWER_PRIOR = 2.0
+# Links that nothing predicts pull the power down. Below zero, the most useless path would get the most weight.
+MIN_POWER = 1.0
 # Hidden links favour near neighbours over nodes of the same field, so the default stays closer to the prior.
 DECAY = 10.0
 LOW_RANK_DECAY = 100.0
@@ -149,11 +151,12 @@ def _train(network: Network, recipe: Recipe) -> Arrays:
     with_floor = [
         query._replace(features=np.pad(query.features, ((0, 0), (0, 1)), constant_values=1)) for query in queries
     ]
+    lowest = np.append(np.full(len(prior) - 1, -np.inf), MIN_POWER)
     # Rounding hides the last bits, in which the compiled and the plain search may differ.
-    *logs, _, power = softmax.fit(softmax.mixture, with_floor, prior, decay).round(4)
+    *logs, _, power = softmax.fit(softmax.mixture, with_floor, prior, decay, lowest).round(4)
     weights = np.exp(logs) / np.exp(logs).sum()
     shares = weights + sum(_first_page(query.features * weights) for query in queries)
-    return {"weights": weights, "shares": shares / shares.sum(), "power": np.array(max(power, 1.0))}
+    return {"weights": weights, "shares": shares / shares.sum(), "power": np.array(power)}
 
 
 def _first_page(added: Floats) -> Floats:

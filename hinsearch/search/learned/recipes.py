@@ -16,6 +16,7 @@ FULL_RARITY = 5
 MIN_PRIOR = 0.01
 # The other priors are relative to that.
 SECOND_MEASURE_PRIOR = 0.1
+SINGLE_VALUE_PRIOR = 0.3
 MEANING_PRIOR = 3.0
 ONWARD_PRIOR = 0.02
 CLOSENESS_PRIOR = 0.3
@@ -114,7 +115,11 @@ def _similarities(network: Network, paths: Sequence[Metapath]) -> list[Part]:
             return Part(path, "count", MEANING_PRIOR)
         if not (path.symmetric and affordable(network, path)):
             return Part(path, "hetesim", 1.0)
-        return Part(path, "tfidf", float(np.clip((rarity_along(network, path) / FULL_RARITY) ** 2, MIN_PRIOR, 1)))
+        prior = min((rarity_along(network, path) / FULL_RARITY) ** 2, 1)
+        # Where each node has one value, sharing it gives a full score, on the evidence of one edge.
+        if np.diff(network.step(path.steps[0]).rows.indptr).max(initial=0) == 1:
+            prior *= SINGLE_VALUE_PRIOR
+        return Part(path, "tfidf", float(max(prior, MIN_PRIOR)))
 
     # Paths that start alike say much the same, so they share one weight.
     starts = Counter(path.steps[0] for path in paths)

@@ -23,12 +23,18 @@ class TrainingQuery(NamedTuple):
     relevance: Floats
 
 
-def fit(model: Model, queries: Sequence[TrainingQuery], prior: Floats, decay: Floats | float) -> Floats:
-    """The likeliest parameters. The fewer the queries, the closer they stay to the prior."""
+def fit(
+    model: Model,
+    queries: Sequence[TrainingQuery],
+    prior: Floats,
+    decay: Floats | float,
+    lowest: Floats | float = -np.inf,
+) -> Floats:
+    """The likeliest parameters from `lowest` up. The fewer the queries, the closer they stay to the prior."""
     queries = [query for query in queries if query.relevance.any()]
     if not queries:
         return prior
-    from scipy.optimize import minimize
+    from scipy.optimize import Bounds, minimize
 
     features, relevance = map(np.concatenate, zip(*queries, strict=True))
     sizes = [len(query.relevance) for query in queries]
@@ -47,7 +53,8 @@ def fit(model: Model, queries: Sequence[TrainingQuery], prior: Floats, decay: Fl
         gradient = gradient_of(odds * np.repeat(totals / sums, sizes) - relevance) + decay * shift
         return scale * value, scale * gradient
 
-    return minimize(loss, prior, jac=True, method="L-BFGS-B", options={"maxiter": MAX_ITERATIONS, "ftol": 1e-6}).x
+    options = {"maxiter": MAX_ITERATIONS, "ftol": 1e-6}
+    return minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=Bounds(lowest), options=options).x
 
 
 def linear(weights: Floats, features: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
