@@ -16,7 +16,7 @@ SIDES = ["hinsearch", "scipy", "GraphBLAS", "DuckDB"]
 HEADER = ["Graph", "Measure", "Path", "Authors", *SIDES, "Best peer / hinsearch", "Range"]
 # A machine's speed drifts, so the sides take turns.
 ROUNDS = 5
-QUERIES = {"typical": 300, "prolific": 40}
+QUERIES = {"typical": 100, "prolific": 18}
 WARM_UP = 10
 # DuckDB is so much slower that it gets only a sample of the queries.
 DUCKDB_EVERY = 10

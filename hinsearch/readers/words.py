@@ -15,6 +15,8 @@ STOP_WORDS = """
     via vs was we were what when where which while who whom whose why will with within without would you your yours
 """
 BETWEEN_WORDS = r"[^\pL\pM\pN]+"
+# The same for lower-cased ASCII. Compiling the Unicode classes takes longer than a query does.
+BETWEEN_ASCII_WORDS = r"[^a-z0-9]+"
 # These scripts put no space between words, so each character counts as one.
 UNSPACED = r"[\p{Han}\p{Hiragana}]"
 
@@ -22,9 +24,11 @@ UNSPACED = r"[\p{Han}\p{Hiragana}]"
 def words(texts: pa.Array) -> pa.ListArray:
     """For each text, its lower-cased words in order, without English stop words. A missing text has none."""
     texts = pc.fill_null(texts, "")
-    if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+    is_ascii = pc.all(pc.string_is_ascii(texts), min_count=0).as_py()
+    if not is_ascii:
         texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), UNSPACED, r" \0 ")
-    pieces = pc.ascii_split_whitespace(pc.replace_substring_regex(pc.utf8_lower(texts), BETWEEN_WORDS, " "))
+    between = BETWEEN_ASCII_WORDS if is_ascii else BETWEEN_WORDS
+    pieces = pc.ascii_split_whitespace(pc.replace_substring_regex(pc.utf8_lower(texts), between, " "))
     found = pieces.flatten()
     kept = pc.invert(pc.is_in(found, pa.array(["", *STOP_WORDS.split()])))
     counts = np.bincount(pc.list_parent_indices(pieces).filter(kept).to_numpy(), minlength=len(texts))
