@@ -873,7 +873,7 @@ class Graph:
 
         Examples
         --------
-        >>> hinsearch.open("both.hin").lookup("Hans-Jrg Schek")[0].type
+        >>> hinsearch.open("both.hin").lookup("Xiaoyang Sean Wang")[0].type
         'acm_author'
         """
         return lookup.lookup(self._network(), node, k=k, one_to_one=one_to_one, to=to, relation=relation)

@@ -14,7 +14,9 @@ PACKAGE = Path(__file__).parent
 # Inside the package once installed, and beside it in a checkout.
 SCHEMAS = PACKAGE / "schemas" if (PACKAGE / "schemas").is_dir() else PACKAGE.parent / "schemas"
 AUTHOR = "Jennifer Widom"
-MISSPELLED = "Hans-Jrg Schek"
+EXAMPLE = "Michael J. Franklin"
+TITLE = "Maintaining views over XML data"
+SPELLED_OTHERWISE = "Xiaoyang Sean Wang"
 
 
 class Scene(NamedTuple):
@@ -57,21 +59,26 @@ def demo(store: FilePath | None = None, *, acm: bool = False, replace: bool = Fa
         load(both, SCHEMAS / "sample-dblp.toml", SCHEMAS / "sample-acm.toml", replace=replace)
         name = str(store or kept.name)
         with Graph(kept, one_shot=True) as dblp, Graph(both, one_shot=True) as halves:
-            return [*_scenes(dblp, name), *_across(halves, name if acm else both.name)]
+            return [*_scenes(dblp, name, acm), *_across(halves, name if acm else both.name)]
 
 
-def _scenes(graph: Graph, store: str) -> Iterator[Scene]:
-    for question, node, path in (
-        (f"Who publishes where {AUTHOR} does, and as much?", AUTHOR, "APVPA"),
-        ("Who writes on the same topics?", AUTHOR, "APTPA"),
-        ("Which venues share their authors with VLDB?", "VLDB", "VPAPV"),
-    ):
-        yield Scene(question, ["similar", store, node, "--path", path, "-k", "4"], graph.similar(node, path, k=4))
+def _scenes(graph: Graph, store: str, acm: bool) -> Iterator[Scene]:
+    def similar(question: str, *nodes: str, **choices: Any) -> Scene:
+        flags = [word for name, value in choices.items() for word in (f"--{name}", value)]
+        return Scene(question, ["similar", store, *nodes, *flags, "-k", "4"], graph.similar(nodes, k=4, **choices))
+
+    yield similar(f"Who publishes where {AUTHOR} does, and as much?", AUTHOR, path="APVPA")
+    yield similar("Which venues share their authors with VLDB?", "VLDB", path="VPAPV")
+    if acm:  # Without a path, the name would fit an author in each half.
+        return
+    yield similar(f"Who is like {AUTHOR}, if the graph chooses the paths?", AUTHOR)
+    yield similar(f"Who is like {AUTHOR} in the way that {EXAMPLE} is?", AUTHOR, like=EXAMPLE)
+    yield similar("Who could review a new paper with this title?", type="paper", text=TITLE, to="author")
 
 
 def _across(graph: Graph, store: str) -> Iterator[Scene]:
     command = ["align", store, "--anchors", "same_as", "-k", "3"]
     question = "Which authors of the ACM library are those of DBLP?"
     yield Scene(question, command, graph.align("same_as", k=3))
-    question = f"Who is DBLP's {MISSPELLED} in the ACM library?"
-    yield Scene(question, ["lookup", store, MISSPELLED, "-k", "2"], graph.lookup(MISSPELLED, k=2))
+    question = f"Who is DBLP's {SPELLED_OTHERWISE} in the ACM library?"
+    yield Scene(question, ["lookup", store, SPELLED_OTHERWISE, "-k", "2"], graph.lookup(SPELLED_OTHERWISE, k=2))

@@ -89,12 +89,12 @@ def test_confidence_is_neither_too_high_nor_too_low(evidence, in_both, links_kep
         assert band.confidence == pytest.approx(band.true_share, abs=0.13), band
 
 
-def test_a_misspelled_author_of_the_sample_is_a_good_match(tmp_path):
+def test_an_author_of_the_sample_under_another_spelling_is_a_good_match(tmp_path):
     hinsearch.load(tmp_path / "both.hin", ROOT / "schemas/sample-dblp.toml", ROOT / "schemas/sample-acm.toml")
     with hinsearch.open(tmp_path / "both.hin") as graph:
         graph.align("same_as", k=3)
-        found = graph.lookup("Hans-Jrg Schek")
-    assert found[0].name == "Hans-Jörg Schek"
+        found = graph.lookup("Xiaoyang Sean Wang")
+    assert found[0].name == "X. Sean Wang"
     assert found[0].confidence > 0.7
     assert not found.notes
 

@@ -235,6 +235,6 @@ def test_the_budget_reaches_the_aligner(build):
 
 def test_the_demo_finds_an_author_under_another_spelling(cli, tmp_path):
     *_, aligning, looking_up = hinsearch.demo(tmp_path / "both.hin", acm=True)
-    assert (looking_up.answer.query.name, looking_up.answer[0].name) == ("Hans-Jrg Schek", "Hans-Jörg Schek")
+    assert (looking_up.answer.query.name, looking_up.answer[0].name) == ("Xiaoyang Sean Wang", "X. Sean Wang")
     cli(*aligning.command)
     assert json.loads(cli(*looking_up.command, "--json").stdout) == looking_up.answer.to_dict()
