@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sqlite3
 from contextlib import closing
 
 import networkx as nx
@@ -163,3 +164,29 @@ def test_a_large_entry_with_zeroed_bytes_is_built_again(build, tmp_path, monkeyp
         if keep_time:
             os.utime(entry, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert ask() == expected != []
+
+
+@pytest.mark.parametrize("defensive", [False, True])
+def test_the_triggers_of_a_new_store_are_those_that_sqlite_would_make(tmp_path, monkeypatch, defensive):
+    connect = sqlite3.connect
+
+    def without_writable_schema(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.set_authorizer(lambda _, name, *rest: sqlite3.SQLITE_IGNORE * (name == "writable_schema"))
+        return connection
+
+    if defensive:
+        monkeypatch.setattr(sqlite3, "connect", without_writable_schema)
+    (tmp_path / "facts.csv").write_text("head,relation,tail\na,likes,b\nb,knows,c\nc,knows,a\n")
+    hinsearch.load(tmp_path / "g.hin", tmp_path / "facts.csv")
+    with closing(connect(tmp_path / "g.hin")) as connection:
+        assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        query = "SELECT * FROM sqlite_master WHERE type = 'trigger' ORDER BY name"
+        written = connection.execute(query).fetchall()
+        assert len(written) == 15
+        connection.execute("DELETE FROM node_node WHERE id = 'b'")
+        assert connection.execute("SELECT * FROM edge_likes UNION ALL SELECT * FROM edge_knows").fetchall() == [(3, 1)]
+        for _, name, *_, sql in written:
+            connection.execute(f"DROP TRIGGER {name}")
+            connection.execute(sql)
+        assert connection.execute(query).fetchall() == written

@@ -56,10 +56,13 @@ class _Assembly:
     """Each part is let go as soon as it is merged, which keeps the peak of memory low."""
 
     def __init__(self, stored: Mapping[str, Relation]) -> None:
-        self.stored = stored
+        self.stored_by_lower = {name.lower(): relation for name, relation in stored.items()}
         self.meant: dict[Relation, Relation] = {}
         self.types: dict[str, NodeType] = {}
         self.relations: dict[str, Relation] = {}
+        # The names of the types and of the relations, by their lower case.
+        self.type_names: dict[str, str] = {}
+        self.relation_names: dict[str, str] = {}
         self.listed: dict[str, list[Nodes]] = defaultdict(list)
         self.aliases: dict[str, dict[str, str | None]] = defaultdict(dict)
         self.ends: dict[str, list[_End]] = defaultdict(list)
@@ -111,22 +114,21 @@ class _Assembly:
 
     def _known_as(self, guessed: Guessed) -> Relation:
         """Labels that differ only in case are one relation, which keeps the first spelling."""
-        earlier = (*self.stored.values(), *self.relations.values())
-        known = {(each.name.lower(), each.source, each.target): each.name for each in earlier}
         for each in (guessed.relation, *guessed.synonyms):
-            if name := known.get((each.name.lower(), each.source, each.target)):
-                return replace(each, name=name)
+            lower = each.name.lower()
+            for known in (self.relations.get(self.relation_names.get(lower, "")), self.stored_by_lower.get(lower)):
+                if known and (known.source, known.target) == (each.source, each.target):
+                    return replace(each, name=known.name)
         return guessed.relation
 
     def _declare_type(self, kind: NodeType) -> None:
-        if kind.name not in self.types:
-            refuse_case_clash("types", [*self.types, kind.name])
+        _claim_name("types", kind.name, self.type_names)
         if kind.name not in self.types or kind.abbrev:
             self.types[kind.name] = kind
 
     def _declare_relation(self, relation: Relation) -> None:
         if relation.name not in self.relations:
-            refuse_case_clash("relations", [*self.relations, relation.name])
+            _claim_name("relations", relation.name, self.relation_names)
             self._declare_type(NodeType(relation.source))
             self._declare_type(NodeType(relation.target))
         if (known := self.relations.setdefault(relation.name, relation)) != relation:
@@ -211,7 +213,9 @@ class NodeRows:
         self._numbered = np.array([batch.numbered is not None for batch in batches], bool).repeat(sizes)
         start = pa.schema({"id": pa.string(), "name": pa.string()}).empty_table()
         self.table = pa.concat_tables([start, *(batch.table for batch in batches)], promote_options="default")
-        refuse_case_clash(f"{kind} columns", [KEY, *self.table.column_names])
+        taken = {KEY: KEY}
+        for name in self.table.column_names:
+            _claim_name(f"{kind} columns", name, taken)
         if KEY in self.table.column_names:
             raise InputError(f"The {kind} column {KEY!r} has a name that the store reserves. Rename it.")
 
@@ -244,11 +248,10 @@ class NodeRows:
             raise number_taken(self._kind, ids[shared[0]].as_py())
 
 
-def refuse_case_clash(what: str, names: Iterable[str]) -> None:
-    seen: dict[str, str] = {}
-    for name in names:
-        if seen.setdefault(name.lower(), name) != name:
-            raise InputError(f"The {what} {seen[name.lower()]!r} and {name!r} differ only in case. Rename one.")
+def _claim_name(what: str, name: str, taken: dict[str, str]) -> None:
+    """Add a name to those `taken`, which are by their lower case, as SQLite does not tell cases apart."""
+    if (earlier := taken.setdefault(name.lower(), name)) != name:
+        raise InputError(f"The {what} {earlier!r} and {name!r} differ only in case. Rename one.")
 
 
 def refuse_ids_of_one_file(kind: str, ids: pa.ChunkedArray, names: pa.ChunkedArray, earlier: pa.ChunkedArray) -> None:

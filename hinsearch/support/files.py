@@ -1,8 +1,8 @@
 """Write a file so that it appears whole or not at all."""
 
-import glob
 import os
 import platform
+import re
 import secrets
 import stat
 from collections.abc import Callable, Collection, Iterator
@@ -38,16 +38,17 @@ def check_output(path: Path, suffixes: Collection[str], store: Path | None = Non
 
 @contextmanager
 def drafted(
-    path: Path, publish: Callable[[Path, Path], object] = Path.replace, like: Path | None = None
+    path: Path, publish: Callable[[Path, Path], object] = Path.replace, like: Path | None = None, swept: bool = False
 ) -> Iterator[Path]:
     """A temporary file beside `path`. What the block writes there is published if the block ends well.
 
     It gets the permissions of the file that it replaces or, where there is none, of the file `like`.
+    `swept` says that `delete_abandoned` has been called already, as it is once for a folder of many files.
     """
-    prefix = f".{path.name}.{crc32(platform.node().encode()):08x}-"
-    draft = path.with_name(f"{prefix}{os.getpid()}-{secrets.token_hex(4)}.tmp")
+    draft = path.with_name(f".{path.name}.{_machine()}-{os.getpid()}-{secrets.token_hex(4)}.tmp")
     try:
-        _delete_abandoned(path.parent, prefix)
+        if not swept:
+            delete_abandoned(path.parent, {path.name})
         model = path if path.exists() else like
         status = model.stat() if model else None
         draft.touch(0o600 if status else 0o666, exist_ok=False)
@@ -79,14 +80,20 @@ def _copy_permissions(status: os.stat_result, draft: Path) -> None:
             os.chown(draft, status.st_uid, -1)
 
 
-def _delete_abandoned(folder: Path, prefix: str) -> None:
-    """A draft's name holds its machine and process, so that one whose writer was killed can be told from a live one."""
+def _machine() -> str:
+    return f"{crc32(platform.node().encode()):08x}"
+
+
+def delete_abandoned(folder: Path, names: Collection[str]) -> None:
+    """Delete the drafts of some files whose writers were killed. A draft's name holds its machine and process."""
     import psutil
 
-    for draft in folder.glob(f"{glob.escape(prefix)}*.tmp"):
-        with suppress(OSError, ValueError):
-            if not psutil.pid_exists(int(draft.name.removeprefix(prefix).partition("-")[0])):
-                draft.unlink()
+    pattern = re.compile(rf"\.(?P<name>.+)\.{_machine()}-(?P<process>\d+)-\w+\.tmp", re.DOTALL)
+    for draft in folder.glob(".*.tmp"):
+        if (parts := pattern.fullmatch(draft.name)) and parts["name"] in names:
+            with suppress(OSError, OverflowError):
+                if not psutil.pid_exists(int(parts["process"])):
+                    draft.unlink()
 
 
 def publish_new(draft: Path, path: Path) -> None:

@@ -12,7 +12,7 @@ from hinsearch.errors import StoreError
 from hinsearch.model.schema import Schema
 from hinsearch.store.attachments import GRAPHML_KEY, as_text
 from hinsearch.store.batches import Advance
-from hinsearch.store.exporting.rows import edge_batches, node_batches, node_columns
+from hinsearch.store.exporting.rows import Labels, edge_batches, node_batches, node_columns
 from hinsearch.store.layout import node_table, quoted
 from hinsearch.store.reading import Snapshot
 
@@ -116,10 +116,10 @@ def _nodes(snapshot: Snapshot, advance: Advance) -> Iterator[tuple[str, Properti
 
 
 def _edges(snapshot: Snapshot, advance: Advance) -> Iterator[tuple[str, str, Properties]]:
-    labels = {
-        kind: pa.array([f"{kind}:{node_id}" for (node_id,) in snapshot.columns(kind, ["id"])], pa.large_string())
-        for kind in snapshot.schema.types
-    }
+    labels = {}
+    for kind in snapshot.schema.types:
+        texts = [f"{kind}:{node_id}" for (node_id,) in snapshot.columns(kind, ["id"])]
+        labels[kind] = Labels(snapshot.keys(kind), pa.array(texts, pa.large_string()))
     for name, relation in snapshot.schema.relations.items():
         for batch in edge_batches(snapshot, relation, labels):
             for edge in batch.to_pylist():

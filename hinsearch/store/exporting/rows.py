@@ -2,16 +2,30 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from hinsearch.model.schema import Relation
 from hinsearch.store.layout import edge_columns, edge_table, node_table
-from hinsearch.store.reading import Snapshot
+from hinsearch.store.reading import Keys, Snapshot
 
 ROWS_PER_BATCH = 50_000
+
+
+class Labels(NamedTuple):
+    """The keys of a type's nodes, ascending, and what to call each."""
+
+    keys: Keys
+    texts: pa.Array
+
+    def of(self, keys: Keys) -> pa.Array:
+        """The text for each key, or null where no node has it."""
+        places = np.searchsorted(self.keys, keys)
+        found = places < len(self.keys)
+        found[found] = self.keys[places[found]] == keys[found]
+        return self.texts.take(pa.array(places, mask=~found))
 
 
 def sizes(snapshot: Snapshot) -> dict[str, int]:
@@ -31,13 +45,12 @@ def node_batches(snapshot: Snapshot, kind: str) -> Iterator[list[tuple[Any, ...]
         yield batch
 
 
-def edge_batches(snapshot: Snapshot, relation: Relation, labels: dict[str, pa.Array]) -> Iterator[pa.RecordBatch]:
-    """Sources, targets and perhaps weights. `labels` holds, for each type, what to call its nodes, in their order."""
-    keys = [snapshot.keys(kind) for kind in (relation.source, relation.target)]
-    *ends, weights = snapshot.edges(relation, keys[0])
-    sources, targets = (pc.index_in(pa.array(end), pa.array(own)) for end, own in zip(ends, keys, strict=True))
-    # Plain SQL can add an edge to a node that does not exist, which no query sees either.
-    edges = pa.table({"source": sources, "target": targets, "weight": weights}).drop_null()
-    for batch in edges.to_batches(ROWS_PER_BATCH):
-        named = [labels[relation.source].take(batch["source"]), labels[relation.target].take(batch["target"])]
-        yield pa.record_batch([*named, batch["weight"]], batch.column_names).select(edge_columns(relation.weighted))
+def edge_batches(snapshot: Snapshot, relation: Relation, labels: dict[str, Labels]) -> Iterator[pa.RecordBatch]:
+    """Sources, targets and perhaps weights. `labels` are by type."""
+    source, target = labels[relation.source], labels[relation.target]
+    sources, targets, weights = snapshot.edges(relation, source.keys)
+    for first in range(0, len(sources), ROWS_PER_BATCH):
+        part = slice(first, first + ROWS_PER_BATCH)
+        columns = {"source": source.of(sources[part]), "target": target.of(targets[part]), "weight": weights[part]}
+        # Plain SQL can add an edge to a node that does not exist, which no query sees either.
+        yield pa.record_batch(columns).drop_null().select(edge_columns(relation.weighted))

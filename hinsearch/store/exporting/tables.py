@@ -12,11 +12,11 @@ from pyarrow import csv, parquet
 from hinsearch.model.schema import Schema
 from hinsearch.store.attachments import alignment_name
 from hinsearch.store.batches import Advance
-from hinsearch.store.exporting.rows import edge_batches, node_batches, node_columns
-from hinsearch.store.layout import edge_columns, edge_table, node_table, vector_table
+from hinsearch.store.exporting.rows import Labels, edge_batches, node_batches, node_columns
+from hinsearch.store.layout import all_tables, edge_columns, edge_table, node_table, vector_table
 from hinsearch.store.reading import Snapshot
 from hinsearch.store.schema_text import SCHEMA_FILE, Keys, entry_text
-from hinsearch.support.files import drafted, publish_new
+from hinsearch.support.files import delete_abandoned, drafted, publish_new
 from hinsearch.support.text import FORMULA
 
 # Taking one apostrophe off the start of a cell then always gives its text back.
@@ -32,13 +32,19 @@ def write_tables(
 ) -> None:
     """No file appears until all are written. The schema comes last, so a folder that has it is whole."""
     publish = Path.replace if replace else publish_new
+    names = {*map(file_of, all_tables(snapshot.schema)), *(file_of(name, ".parquet") for name in attachments)}
     with drafted(folder / SCHEMA_FILE, publish) as schema, ExitStack() as drafts:
+
+        def draft(name: str) -> Path:
+            return drafts.enter_context(drafted(folder / name, publish, swept=True))
+
+        delete_abandoned(folder, names)
         schema.write_text("\n".join(_schema_entries(snapshot.schema, attachments)), encoding="utf-8")
         for table, header, batches in _tables(snapshot):
-            with drafts.enter_context(drafted(folder / file_of(table), publish)).open("wb") as file:
+            with draft(file_of(table)).open("wb") as file:
                 _write_csv(file, header, batches, advance)
         for name, attachment in attachments.items():
-            parquet.write_table(attachment, drafts.enter_context(drafted(folder / file_of(name, ".parquet"), publish)))
+            parquet.write_table(attachment, draft(file_of(name, ".parquet")))
         if replace:
             # An earlier export's schema must not vouch for a mix of old and new tables.
             (folder / SCHEMA_FILE).unlink(missing_ok=True)
@@ -47,14 +53,14 @@ def write_tables(
 def _tables(snapshot: Snapshot) -> Iterator[tuple[str, list[str], Iterator[pa.RecordBatch]]]:
     ids = {}
     for kind in snapshot.schema.types:
-        yield node_table(kind), node_columns(snapshot, kind), _node_cells(snapshot, kind)
-        ids[kind] = _cells(node_id for (node_id,) in snapshot.columns(kind, ["id"]))
+        yield node_table(kind), _cells(node_columns(snapshot, kind)).to_pylist(), _node_cells(snapshot, kind)
+        ids[kind] = Labels(snapshot.keys(kind), _cells(node_id for (node_id,) in snapshot.columns(kind, ["id"])))
     for name, relation in snapshot.schema.relations.items():
         yield edge_table(name), edge_columns(relation.weighted), edge_batches(snapshot, relation, ids)
 
 
 def _write_csv(file: BinaryIO, header: list[str], batches: Iterable[pa.RecordBatch], advance: Advance) -> None:
-    csv.write_csv(pa.table(dict.fromkeys(_cells(header).to_pylist(), _cells([]))), file)
+    csv.write_csv(pa.table(dict.fromkeys(header, pa.array([], pa.string()))), file)
     for batch in batches:
         csv.write_csv(batch, file, csv.WriteOptions(include_header=False))
         advance(len(batch))

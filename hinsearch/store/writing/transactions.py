@@ -26,11 +26,11 @@ from hinsearch.store.layout import (
     store_errors,
 )
 from hinsearch.store.reading import read_schema
-from hinsearch.store.writing.tables import create_catalogues, create_relation, create_type
+from hinsearch.store.writing.tables import create_all
 from hinsearch.store.writing.triggers import keep_checked, mark_checked, repair, start_epoch
 from hinsearch.support.files import FilePath, drafted, publish_new
 from hinsearch.support.progress import working
-from hinsearch.support.threads import no_fork
+from hinsearch.support.threads import cores, no_fork
 
 # Readers are shut out only once a change has outgrown this, or commits.
 PAGE_CACHE_KB = 200_000
@@ -199,13 +199,11 @@ def _fill(database: Database, contents: Contents, advance: Advance) -> None:
     pragmas = {"application_id": APPLICATION_ID, "user_version": FORMAT, "journal_mode": "OFF", "synchronous": "OFF"}
     for name, value in pragmas.items():
         database.execute(f"PRAGMA {name} = {value}")
+    # SQLite sorts the ids for their index on these.
+    database.execute(f"PRAGMA threads = {cores()}")
     with database.atomic():
-        create_catalogues(database)
         start_epoch(database)
-        for kind, nodes in contents.nodes.items():
-            create_type(database, kind, nodes, advance)
-        for relation, edges in contents.edges.items():
-            create_relation(database, relation, edges.as_table(), advance)
+        create_all(database, contents, advance)
         for attachment in contents.attachments:
             attachment.save(database)
         mark_checked(database.conn)

@@ -35,6 +35,9 @@ OUR_TRIGGERS = (
 # The key of the node that INSERT OR REPLACE is replacing, and otherwise NULL.
 REPLACED_KEY = f"(SELECT key FROM {REPLACED})"
 
+# For fewer rows, firing a trigger costs less than dropping it and making it again.
+FEW_ROWS = 1000
+
 # The SQL of triggers, by their names.
 Triggers = dict[str, str]
 
@@ -64,6 +67,30 @@ def watch(database: Database, table: str, references: Iterable[Reference] = ()) 
     database.execute(_new_stamp(table))
     for statement in (_table_triggers(table) | _cascades(references)).values():
         database.execute(statement)
+
+
+def watch_all(database: Database, tables: Iterable[str], references: Iterable[Reference]) -> None:
+    """`watch` for all tables of a new store.
+
+    Each CREATE TRIGGER reads all of sqlite_master, which is quadratic in a wide schema. A trigger is no more than its
+    row there, so the rows are written directly.
+    """
+    rows = []
+    for table in tables:
+        database.execute(_new_stamp(table))
+        rows += [(name, table, sql) for name, sql in _table_triggers(table).items()]
+    rows += [(name, each.nodes, sql) for each in references for name, sql in _cascades([each]).items()]
+    database.execute("PRAGMA writable_schema = ON")
+    try:
+        database.conn.executemany("INSERT INTO sqlite_master VALUES ('trigger', ?, ?, 0, ?)", rows)
+    except sqlite3.OperationalError as error:
+        # SQLite may be built to forbid this, in its defensive mode.
+        if "may not be modified" not in str(error):
+            raise
+        for *_, sql in rows:
+            database.execute(sql)
+    # This also makes the connection read the schema again.
+    database.execute("PRAGMA writable_schema = RESET")
 
 
 def _new_stamp(table: str) -> str:
@@ -213,10 +240,12 @@ def without_cascades(database: Database) -> Iterator[None]:
 
 
 def delete_rows(database: Database, table: str, condition: str) -> int:
-    """Looking first spares most tables of a wide schema the cost of suspending their triggers."""
+    """Counting first spares most tables of a wide schema the cost of suspending their triggers."""
     rows = f"FROM {quoted(table)} WHERE {condition}"
-    found = database.execute(f"SELECT 1 {rows} LIMIT 1").fetchall()
-    return change_rows(database, table, f"DELETE {rows}") if found else 0
+    (found,) = database.execute(f"SELECT count(*) FROM (SELECT 1 {rows} LIMIT {FEW_ROWS})").fetchone()
+    if found == FEW_ROWS:
+        return change_rows(database, table, f"DELETE {rows}")
+    return database.execute(f"DELETE {rows}").rowcount if found else 0
 
 
 def change_rows(database: Database, table: str, statement: str, values: Iterable[Sequence[Any]] = ((),)) -> int:
