@@ -1,4 +1,12 @@
-"""Read the vectors that a user brings: a Parquet or .npy file, a frame, or an array."""
+"""Read the vectors that a user brings: a Parquet or .npy file, a frame, or an array.
+
+A table has a column `id`, and the numbers as one column of lists or as a column each. If it has every node, it replaces
+the type's vectors. Otherwise it sets only those of its nodes, which must be as wide as the others. An array has a row
+for every node in the store's order, which is that of the rows that `export` writes.
+
+Only a vector's direction counts, and a row of zeros means that the node has none. Vectors of the wrong number or width,
+or with NaN, are refused, and the stored ones stay.
+"""
 
 import os
 from pathlib import Path

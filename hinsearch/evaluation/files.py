@@ -104,7 +104,7 @@ def write_run(folder: Path, system: str, rankings: Iterable[tuple[str, Iterable[
 
 
 def _token(key: str) -> str:
-    """TREC files are split at spaces."""
+    """TREC files are split at spaces, so spaces and percent signs are percent-encoded."""
     return re.sub(r"[\s%]", lambda match: quote(match[0]), key)
 
 

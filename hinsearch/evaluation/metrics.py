@@ -1,7 +1,7 @@
 """Metrics of one ranking at a depth k, each averaged over all the orders of equal scores.
 
 The closed forms are those of McSherry and Najork, "Computing Information Retrieval Performance Measures Efficiently
-in the Presence of Tied Scores", ECIR 2008.
+in the Presence of Tied Scores", ECIR 2008. A node that scores zero is not returned, and so earns nothing.
 """
 
 from collections.abc import Callable

@@ -43,6 +43,8 @@ class PathExplanation(NamedTuple):
     """`shared` nodes in the path's middle join the two. `through` holds those that carry most of the score.
 
     `ways` has the number of ways to each of those from either end. `telling` holds the ones that are also rare.
+    `through` is empty for an odd number of steps. `count` is the number of instances, whatever their weights, and an
+    instance may visit a node twice, as it may under the measures.
     """
 
     path: str
