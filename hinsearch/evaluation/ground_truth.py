@@ -152,7 +152,7 @@ def _from_hidden(whole: Network, hide: str, share: float, truth: str | None, see
 def _from_test_links(
     network: Network, test: Tabular, known: Sequence[Tabular], truth: str | None
 ) -> tuple[list[Judgements], list[str]]:
-    wanted, strangers = _links_in(network, test, truth)
+    wanted, unknown_rows = _links_in(network, test, truth)
     others = [_links_in(network, table, truth)[0] for table in known]
 
     def judgements(link: Metapath) -> Judgements:
@@ -167,14 +167,14 @@ def _from_test_links(
 
         return Judgements(link.source, link.target, np.array(sorted(wanted[link])), grades, network, link, given)
 
-    note = f"{strangers:,} test links name a node that the store lacks, and were left out."
-    return list(map(judgements, wanted)), [note] if strangers else []
+    note = f"{unknown_rows:,} test links name a node that the store lacks, and were left out."
+    return list(map(judgements, wanted)), [note] if unknown_rows else []
 
 
 def _links_in(network: Network, table: Tabular, truth: str | None) -> tuple[LinkSets, int]:
     """The links of a table, and how many of its rows name unknown nodes. A triple is a link in both directions."""
     links: LinkSets = defaultdict(lambda: defaultdict(set))
-    strangers = 0
+    unknown_rows = 0
     for source, relation, target, origin in read_links(table):
         if not (name := relation or truth):
             raise UsageError("Say with `truth=` which relation or path the test links are of.")
@@ -184,12 +184,12 @@ def _links_in(network: Network, table: Tabular, truth: str | None) -> tuple[Link
             raise InputError(f"{origin}: {error}") from error
         start, end = _position(network, link.source, source), _position(network, link.target, target)
         if start is None or end is None:
-            strangers += 1
+            unknown_rows += 1
         elif not (relation and truth) or relation.lower() == truth.lower():
             links[link][start].add(end)
             if relation or link == link.reversed():
                 links[link.reversed()][end].add(start)
-    return links, strangers
+    return links, unknown_rows
 
 
 def _position(network: Network, kind: str, text: str) -> int | None:

@@ -88,7 +88,7 @@ class Guide:
         like: Sequence[Place],
         unlike: Sequence[Place],
         chosen: Model | str,
-        minds_ties: bool,
+        discount_ties: bool,
     ) -> NamedPath:
         """The candidate paths, each weighed by the chance that the examples mean it."""
         routes, notes = self._candidates(network, query, like, chosen)
@@ -104,10 +104,12 @@ class Guide:
         if lost := [place for place, found in zip(like, reached, strict=False) if not found]:
             notes.append(f"No candidate path reaches {_listed(network, lost)}, which had no say in the weights.")
         wanted = standing.of(liked & reached)
-        crowds = survey.crowds(examples[liked & reached], wanted.scores) if minds_ties else np.ones_like(wanted.ranks)
+        crowds = (
+            survey.crowds(examples[liked & reached], wanted.scores) if discount_ties else np.ones_like(wanted.ranks)
+        )
         weights, sure = np.full(len(routes), 1 / len(routes)), True
         if standing.leading.any():
-            model = chosen if isinstance(chosen, Model) else _self_taught(network, self, chosen)
+            model = chosen if isinstance(chosen, Model) else _trained_on_graph(network, self, chosen)
             weights, sure = weigh(model, [each.spelling for each in routes], wanted, standing.of(~liked), crowds)
         order = [row for row in np.argsort(-weights, kind="stable") if weights[row]]
         plan = mixed(
@@ -205,7 +207,7 @@ def _recipe(network: Network, guide: Guide) -> Recipe | None:
 
 
 @memoize
-def _self_taught(network: Network, guide: Guide, predictor: str) -> Model:
+def _trained_on_graph(network: Network, guide: Guide, predictor: str) -> Model:
     return guide.trainer(network, guide.usual_paths(network), predictor).on_graph()
 
 
