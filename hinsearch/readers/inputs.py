@@ -200,6 +200,13 @@ class Input:
             sample = data.read(SAMPLE_BYTES)
         return sample.count(mark) * self.size / max(sum(consumed), 1)
 
+    def may_hold(self, sign: str) -> bool:
+        """Whether an ASCII sign may occur in the text. In UTF-8 that is quickly told from the bytes."""
+        if _codec(self.encoding) != "utf-8-sig":
+            return True
+        with self.open() as data:
+            return any(sign.encode() in block for block in iter(partial(data.read, SAMPLE_BYTES), b""))
+
     def streams(self) -> Iterator[Stream]:
         """The file, or each member of a tar archive."""
         with self.open() as data:

@@ -1,7 +1,8 @@
 """Assemble the batches that readers yield into a graph's contents."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,48 +15,40 @@ from hinsearch.errors import InputError, TooLargeError
 from hinsearch.model.placeholders import PLACEHOLDER
 from hinsearch.model.schema import NodeType, Relation
 from hinsearch.store.batches import Aliases, Attachment, Batch, Edges, Guessed, Nodes, number_taken
-from hinsearch.store.contents import Contents, Places, distinct_edges, encode
+from hinsearch.store.contents import Contents, distinct_edges
 from hinsearch.store.layout import KEY
+from hinsearch.store.numbering import IdColumn, Places, encode, joined, number
 from hinsearch.support.progress import track
 
 # Matrices number their entries in 32 bits, and the whole graph holds each edge twice.
 MAX_EDGES = 10**9
 # The place of an id that stands for no node.
 NOBODY = -1
-
-
-class _End:
-    """One end of a batch of edges. `keys` are places among its distinct `ids`, until it is renumbered."""
-
-    def __init__(self, ids: pa.Array) -> None:
-        encoded = pc.dictionary_encode(ids)
-        self.ids: pa.Array = encoded.dictionary.cast(pa.string())
-        self.keys: Places = encoded.indices.to_numpy()
-
-    def renumber(self, places: Places) -> None:
-        """Hold the keys of the nodes, given the place of each of `ids` among all nodes of their type."""
-        self.keys = places[self.keys] + np.int32(1)
-        self.ids = None
+# Fewer ids are not worth handing to another thread.
+MANY_IDS = 20_000
 
 
 class _Piece(NamedTuple):
-    sources: _End
-    targets: _End
+    sources: IdColumn
+    targets: IdColumn
     weights: NDArray[np.float64] | None
 
 
 def assemble(batches: Iterable[Batch], stored: Mapping[str, Relation] | None = None) -> Contents:
     """`stored` are the relations of the store that the contents are to change."""
-    assembly = _Assembly(stored or {})
-    for batch in batches:
-        assembly.take(batch)
-    return assembly.finish()
+    with ThreadPoolExecutor(2) as pool:
+        assembly = _Assembly(stored or {}, pool)
+        for batch in batches:
+            assembly.take(batch)
+        return assembly.finish()
 
 
 class _Assembly:
     """Each part is let go as soon as it is merged, which keeps the peak of memory low."""
 
-    def __init__(self, stored: Mapping[str, Relation]) -> None:
+    def __init__(self, stored: Mapping[str, Relation], pool: Executor) -> None:
+        self.pool = pool
+        self.compacting: deque[Future[IdColumn]] = deque()
         self.stored_by_lower = {name.lower(): relation for name, relation in stored.items()}
         self.meant: dict[Relation, Relation] = {}
         self.types: dict[str, NodeType] = {}
@@ -65,7 +58,7 @@ class _Assembly:
         self.relation_names: dict[str, str] = {}
         self.listed: dict[str, list[Nodes]] = defaultdict(list)
         self.aliases: dict[str, dict[str, str | None]] = defaultdict(dict)
-        self.ends: dict[str, list[_End]] = defaultdict(list)
+        self.ends: dict[str, list[IdColumn]] = defaultdict(list)
         self.pieces: dict[str, list[_Piece]] = defaultdict(list)
         self.contents = Contents()
 
@@ -88,7 +81,7 @@ class _Assembly:
             case Edges(given, sources, targets, weights, counted):
                 self._declare_relation(relation := self.meant.get(given, given))
                 ends = (sources, targets) if relation.source == given.source else (targets, sources)
-                piece = _Piece(_End(ends[0]), _End(ends[1]), weights)
+                piece = _Piece(self._end(ends[0]), self._end(ends[1]), weights)
                 self.ends[relation.source].append(piece.sources)
                 self.ends[relation.target].append(piece.targets)
                 self.pieces[relation.name].append(piece)
@@ -100,9 +93,10 @@ class _Assembly:
                 self.contents.attachments.append(batch)
 
     def finish(self) -> Contents:
+        self._catch_up(0)
         if not self.types:
             raise InputError("The sources hold no nodes and no edges.")
-        if sum(len(piece.sources.keys) for pieces in self.pieces.values() for piece in pieces) > MAX_EDGES:
+        if sum(piece.sources.size for pieces in self.pieces.values() for piece in pieces) > MAX_EDGES:
             raise TooLargeError(f"A store holds up to {MAX_EDGES:,} edges. Load a part of the graph.")
         for kind in track(self.types.values(), "Numbering the nodes"):
             self._merge_nodes(kind)
@@ -111,6 +105,19 @@ class _Assembly:
         for relation in track(self.relations.values(), "Sorting the edges"):
             self._merge_edges(relation)
         return self.contents
+
+    def _end(self, ids: pa.Array) -> IdColumn:
+        """The two ends of a large batch are compacted on other threads while the next batch is read."""
+        column = IdColumn(ids)
+        if column.size < MANY_IDS:
+            return column.compact()
+        self.compacting.append(self.pool.submit(column.compact))
+        self._catch_up(2)
+        return column
+
+    def _catch_up(self, behind: int) -> None:
+        while len(self.compacting) > behind:
+            self.compacting.popleft().result()
 
     def _known_as(self, guessed: Guessed) -> Relation:
         """Labels that differ only in case are one relation, which keeps the first spelling."""
@@ -138,19 +145,18 @@ class _Assembly:
             )
 
     def _merge_nodes(self, kind: NodeType) -> None:
-        """Make the table of a type's nodes, and give each end of an edge the keys of its nodes."""
-        rows = NodeRows(kind.name, self.listed.pop(kind.name, []))
+        """Make the table of a type's nodes, and give each end of an edge the places of its nodes."""
+        rows = _NodeRows(kind.name, self.listed.pop(kind.name, []))
         ends = self.ends.pop(kind.name, [])
-        listed = rows.table["id"]
-        ids, places = encode(pa.chunked_array([*listed.chunks, *(end.ids for end in ends)], pa.string()))
-        under_alias = np.zeros(len(listed), bool)
+        listed = [IdColumn(chunk) for chunk in rows.table["id"].chunks]
+        ids = number([*listed, *ends])
+        row_places = joined(column.places for column in listed)
+        under_alias = np.zeros(len(row_places), bool)
         if aliases := self.aliases[kind.name]:
             ids, merged, is_alias = _without_aliases(ids, aliases)
-            under_alias = is_alias[places[: len(listed)]]
-            places = merged[places]
-        row_places, *end_places = np.split(places, np.cumsum([len(listed), *(len(end.ids) for end in ends)])[:-1])
-        for end, own in zip(ends, end_places, strict=True):
-            end.renumber(own)
+            under_alias, row_places = is_alias[row_places], merged[row_places]
+            for end in ends:
+                end.places = merged[end.places]
         if (nobody := row_places == NOBODY).any():
             rows.drop(nobody)
             row_places, under_alias = row_places[~nobody], under_alias[~nobody]
@@ -168,19 +174,23 @@ class _Assembly:
             )
         self.contents.listed_nodes[kind.name] = int(row_places.max(initial=-1)) + 1
         if self.contents.listed_nodes[kind.name] < len(ids):
-            self.contents.notes += lookalike_note(kind.name, ids)
+            self.contents.notes += _lookalike_note(kind.name, ids)
             # Among the words of texts, "unknown" is a word like any other.
             if all(self.relations[name].target != kind.name for name in self.contents.counted):
                 self.contents.notes += _placeholder_note(kind.name, ids[self.contents.listed_nodes[kind.name] :])
 
     def _merge_edges(self, relation: Relation) -> None:
         pieces = self.pieces.pop(relation.name, [])
-        sources = np.concatenate([np.empty(0, np.int32), *(piece.sources.keys for piece in pieces)])
-        targets = np.concatenate([np.empty(0, np.int32), *(piece.targets.keys for piece in pieces)])
+        sources = joined(piece.sources.places for piece in pieces)
+        targets = joined(piece.targets.places for piece in pieces)
         weights = np.concatenate([np.empty(0), *(piece.weights for piece in pieces if piece.weights is not None)])
+        del pieces
         if any(self.aliases[kind] for kind in (relation.source, relation.target)):
-            whole = np.minimum(sources, targets) > NOBODY + 1
+            whole = np.minimum(sources, targets) > NOBODY
             sources, targets, weights = sources[whole], targets[whole], weights[whole] if relation.weighted else weights
+        # Keys count from 1.
+        sources += 1
+        targets += 1
         edges = distinct_edges(relation, sources, targets, weights if relation.weighted else None)
         self.contents.edges[relation] = edges
         self.contents.repeated_edges[relation.name] = len(sources) - len(edges.sources)
@@ -205,7 +215,7 @@ POSITION = r"^n?\d+(::n\d+)*$"
 Flags = NDArray[np.bool_]
 
 
-class NodeRows:
+class _NodeRows:
     def __init__(self, kind: str, batches: list[Nodes]) -> None:
         self._kind = kind
         sizes = [len(batch.table) for batch in batches]
@@ -282,7 +292,7 @@ def _typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column.cast(pa.int64()) if pc.all(pc.match_substring_regex(column, INTEGER)).as_py() else column
 
 
-def lookalike_note(kind: str, ids: pa.Array) -> Iterator[str]:
+def _lookalike_note(kind: str, ids: pa.Array) -> Iterator[str]:
     """A note, if some of a type's distinct ids differ only in how they are typed."""
     if pc.all(pc.ascii_is_decimal(ids), min_count=0).as_py():
         return

@@ -5,20 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hinsearch.model.schema import NodeType, Relation
 from hinsearch.store.batches import Attachment
-
-Places = NDArray[np.int32]
-
-
-def encode(texts: pa.ChunkedArray) -> tuple[pa.Array, Places]:
-    """The distinct texts in the order in which they come, and the place of each text among them."""
-    chunks = pc.dictionary_encode(texts).chunks
-    places = np.concatenate([np.empty(0, np.int32), *(chunk.indices.to_numpy() for chunk in chunks)])
-    return chunks[-1].dictionary if chunks else pa.array([], texts.type), places
+from hinsearch.store.numbering import Places
 
 
 def paired(first: Places, second: Places) -> NDArray[np.int64]:

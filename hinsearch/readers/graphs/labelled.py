@@ -15,8 +15,9 @@ from hinsearch.errors import InputError, TooLargeError
 from hinsearch.model.schema import Relation
 from hinsearch.readers.names import UNTYPED, distinct, listing, renaming_note, valid_name
 from hinsearch.store.batches import Batch, Edges, Guessed, Nodes
-from hinsearch.store.contents import Places, encode, paired
+from hinsearch.store.contents import paired
 from hinsearch.store.layout import KEY
+from hinsearch.store.numbering import IdColumn, Places, encode, joined, number
 
 EDGES_PER_BATCH = 2**20
 
@@ -110,13 +111,12 @@ class LabelledGraph:
         self.declared: dict[str, Relation] = {}
         self._nodes: list[Identities] = []
         self._attributes: list[Mapping[str, pa.Array]] = []
-        # Dictionary arrays, which hold each text once.
-        self._sources: list[pa.Array] = []
-        self._labels: list[pa.Array] = []
-        self._targets: list[pa.Array] = []
+        self._sources: list[IdColumn] = []
+        self._labels: list[IdColumn] = []
+        self._targets: list[IdColumn] = []
         self._weights: list[NDArray[np.float64]] = []
         self._directions: list[Direction] = []
-        self._lone: list[pa.Array] = []
+        self._lone: list[IdColumn] = []
 
     def add_nodes(self, nodes: Identities, attributes: Mapping[str, pa.Array]) -> None:
         self._nodes.append(nodes)
@@ -124,7 +124,7 @@ class LabelledGraph:
 
     def mention(self, keys: pa.Array) -> None:
         """Name nodes as an edge would, without adding one."""
-        self._lone.append(pc.dictionary_encode(keys))
+        self._lone.append(IdColumn(keys).compact())
 
     def add_edges(
         self,
@@ -135,15 +135,17 @@ class LabelledGraph:
         direction: Direction = Direction.WITHIN_TYPE,
     ) -> None:
         """An edge with an empty label is named after the types that it joins."""
-        for kept, texts in ((self._sources, sources), (self._labels, labels), (self._targets, targets)):
-            kept.append(pc.dictionary_encode(texts))
+        encoded = pc.dictionary_encode(labels)
+        _limit("relations", len(encoded.dictionary))
+        self._labels.append(IdColumn(encoded))
+        self._sources.append(IdColumn(sources).compact())
+        self._targets.append(IdColumn(targets).compact())
         self._directions.append(direction)
-        _limit("relations", len(self._labels[-1].dictionary))
         self._weights.append(np.broadcast_to(np.nan, len(sources)) if weights is None else weights)
 
     def batches(self) -> Iterator[Batch]:
         listed = Identities(*(_joined([getattr(nodes, part) for nodes in self._nodes]) for part in Identities._fields))
-        columns = [pc.dictionary_encode(listed.keys)], self._sources, self._targets, self._lone
+        columns = [IdColumn(listed.keys)], self._sources, self._targets, self._lone
         keys, (rows, sources, targets, lone) = _number(*columns)
         first_rows = np.unique(rows, return_index=True)[1]
         others = self.unlisted(keys[len(first_rows) :])
@@ -184,7 +186,7 @@ class LabelledGraph:
         self, names: list[str], types: Places, texts: pa.Array, labels: Places, sources: Places, targets: Places
     ) -> Iterator[EdgeGroup]:
         weights = np.concatenate([np.empty(0), *self._weights])
-        sizes = list(map(len, self._sources))
+        sizes = [column.size for column in self._sources]
         undirected = np.array([each is Direction.NEVER for each in self._directions], bool).repeat(sizes)
         for rows in _runs(2 * labels + undirected):
             label = texts[labels[rows[0]]].as_py()
@@ -256,18 +258,10 @@ def _joined(arrays: list[pa.Array]) -> pa.Array:
     return pa.chunked_array(arrays, pa.string()).combine_chunks()
 
 
-def _number(*columns: list[pa.Array]) -> tuple[pa.Array, list[Places]]:
-    """The distinct texts in columns of dictionary arrays, and each column as places among them."""
-    texts, places = encode(pa.chunked_array([part.dictionary for parts in columns for part in parts], pa.string()))
-    numbered = []
-    first = 0
-    for parts in columns:
-        pieces = [np.empty(0, np.int32)]
-        for part in parts:
-            pieces.append(places[first:][part.indices.to_numpy()])
-            first += len(part.dictionary)
-        numbered.append(np.concatenate(pieces))
-    return texts, numbered
+def _number(*groups: list[IdColumn]) -> tuple[pa.Array, list[Places]]:
+    """The distinct texts in groups of columns, and each group as places among them."""
+    texts = number([column for group in groups for column in group])
+    return texts, [joined(column.places for column in group) for group in groups]
 
 
 def _runs(values: NDArray[np.integer]) -> list[NDArray[np.intp]]:

@@ -116,8 +116,10 @@ class TableReader(ABC):
 
     def ids(self, rows: RowBatch, column: Column, optional: bool = False) -> pa.Array:
         ids = self.text(rows, column)
-        if not optional and (empty := pc.index(ids, "").as_py()) >= 0:
-            raise self.error(rows.lines[empty], f"column {column!r} is empty. Give it an id, or delete the row.")
+        if not optional and not (sizes := lengths(ids)).all():
+            raise self.error(
+                rows.lines[sizes.argmin()], f"column {column!r} is empty. Give it an id, or delete the row."
+            )
         return ids
 
     def refuse(self, rows: RowBatch, column: Column, bad: NDArray[np.bool_], cause: str) -> None:

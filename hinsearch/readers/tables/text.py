@@ -94,7 +94,7 @@ class TableFile(TableReader):
         """The rows that are not blank, with the spaces around each cell taken off unless the table is `escaped`."""
         first = 0
         for batch, lines in self._batches():
-            columns = batch.columns if self.escaped else [pc.utf8_trim_whitespace(column) for column in batch.columns]
+            columns = batch.columns if self.escaped else list(map(_trimmed, batch.columns))
             longest = np.maximum.reduce([lengths(column) for column in columns])
             # An export must load again, whatever its store held.
             if not self.escaped and (too_long := longest > MAX_FIELD_BYTES).any():
@@ -143,7 +143,7 @@ class TableFile(TableReader):
             shorter, longer = sorted((first.cells, below.cells), key=len)
             width = width if any(map(str.strip, longer[len(shorter) :])) else len(below.cells)
         quoted = self._surely_quoted(first.skip, delimiter)
-        if not quoted and self.quoted is None:
+        if not quoted and self.quoted is None and self.file.may_hold('"'):
             quoted = tabs_are_quoted(lambda: self._text(self.skip + above), width)
         return Layout(delimiter, quoted, self.skip + above, width, first)
 
@@ -275,7 +275,18 @@ class TableFile(TableReader):
             yield text
 
 
+def _lowest_byte(texts: pa.Array) -> int:
+    """Bytes outside ASCII count as negative. One quick pass shows that most columns need no closer look."""
+    return int(np.frombuffer(texts.buffers()[2], np.int8).min(initial=127))
+
+
+def _trimmed(texts: pa.Array) -> pa.Array:
+    return texts if _lowest_byte(texts) > ord(" ") else pc.utf8_trim_whitespace(texts)
+
+
 def _holds_line_break(texts: pa.Array) -> bool:
+    if _lowest_byte(texts) > ord("\r"):
+        return False
     content = texts.buffers()[2].to_pybytes()
     return b"\n" in content or b"\r" in content
 
