@@ -10,7 +10,7 @@ from hinsearch.align.scores import FactorScores, Floats, Nodes, Scores
 from hinsearch.aligners.common.joined import joined_rows
 from hinsearch.aligners.common.layers import edge_softmax, edge_sums
 from hinsearch.aligners.common.neural import Model, Negatives, dots, fit, require_training, seeded, take, tensor, torch
-from hinsearch.aligners.common.skipgram import Embedder, Objective
+from hinsearch.aligners.common.skipgram import Embedder, follow_objectives
 
 NEGATIVES = 5
 # The embedding draws evenly from a list of edges. This many copies of the mean edge make that list weighted.
@@ -48,7 +48,7 @@ def align(
             for own, ends, weight in zip(rows, edges, weights, strict=True):
                 copies = np.ceil(COPIES * weight / weight.mean()).astype(int)
                 sources, targets = (np.repeat(own[end], copies) for end in ends)
-                objectives += [Objective(sources, size + targets), Objective(targets, 2 * size + sources)]
+                objectives += follow_objectives(sources, targets, size)
             joined = normalize(embedder.embed(objectives, size, roles=3)[0])
             vectors = [joined[own] for own in rows]
             if remaining:

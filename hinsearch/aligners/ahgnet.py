@@ -4,12 +4,18 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
 from hinsearch.align.events import Events
 from hinsearch.align.problem import Problem, Side, require_anchors, require_at_least
 from hinsearch.align.scores import FactorScores, Floats, Nodes, Scores
-from hinsearch.aligners.common.histories import both_have, owned_with, padded, require_events, sequences, shortened
+from hinsearch.aligners.common.histories import (
+    both_have,
+    mean_images,
+    owned_with,
+    post_vectors,
+    require_events,
+    sequences,
+)
 from hinsearch.aligners.common.layers import Adversary, GraphAttention
 from hinsearch.aligners.common.neural import Model, fit, require_training, seeded, take, tensor, torch, unit
 from hinsearch.aligners.common.shortlist import closest_friends
@@ -67,11 +73,8 @@ class HybridGraphs(Model):
         both = require_events(problem, "AHG-Net", "vectors")
         sides = problem.left, problem.right
         self.posts = [sequences(owned_with(events, events.vectors), POSTS) for events in both]
-        self.texts = [padded(vectors) for vectors in shortened([events.vectors for events in both], width)]
-        self.images: list[Floats] = []
-        if both_have(both, "images"):
-            images = zip(both, shortened([events.images for events in both], width), strict=True)
-            self.images = [normalize(events.owned @ own) for events, own in images]
+        self.texts = post_vectors(both, width)
+        self.images = mean_images(both, width) if both_have(both, "images") else []
         self.visits = _visits(both) if both_have(both, "places") else []
         embedder = Embedder(WALK_WIDTH, samples=200, negatives=5, random=random, budget=problem.budget)
         self.walks = [walk_embedding(side.adjacency(), embedder, window=5) for side in sides]

@@ -117,10 +117,8 @@ class DPLink(Model):
         )
 
     def states(self, side: int, events: Nodes) -> torch.Tensor:
-        place, hour = (
-            take(self.place_vectors, self.places[side][events]),
-            take(self.hour_vectors, self.hours[side][events]),
-        )
+        place = take(self.place_vectors, self.places[side][events])
+        hour = take(self.hour_vectors, self.hours[side][events])
         points = torch.cat([place, hour], dim=-1).tanh()
         return self.reader(torch.nn.functional.dropout(points, DROPOUT, training=torch.is_grad_enabled()))[0]
 

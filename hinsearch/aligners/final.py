@@ -4,7 +4,7 @@ from sklearn.preprocessing import normalize
 
 from hinsearch.align.problem import Problem, Side, require_at_least, require_damping, require_links
 from hinsearch.align.scores import Floats, MatrixScores, Scores
-from hinsearch.aligners.common.propagation import inverse_degrees, panels, prior_factors, spread
+from hinsearch.aligners.common.propagation import panels, prior_factors, spread, symmetric_normalised
 from hinsearch.support import memory
 from hinsearch.support.progress import track
 
@@ -32,8 +32,7 @@ def align(problem: Problem, *, alpha: float = 0.82, iterations: int = 10) -> Sco
     require_links(problem, "FINAL", or_attributes=True)
     networks = [side.adjacency().astype(np.float32) for side in (problem.left, problem.right)]
     if not problem.left.attributes().shape[1]:
-        steps = [inverse_degrees(network, 0.5) @ network @ inverse_degrees(network, 0.5) for network in networks]
-        return spread(problem, steps, alpha, iterations)
+        return spread(problem, [symmetric_normalised(network) for network in networks], alpha, iterations)
 
     memory.require(
         BYTES_PER_PAIR * problem.left.size * problem.right.size,

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler, normalize
 from hinsearch.align.events import Events
 from hinsearch.align.problem import Problem, require_anchors, require_at_least
 from hinsearch.align.scores import Floats, MatrixScores, Nodes, Scores
-from hinsearch.aligners.common.histories import DAY, both_have, by_period, require_events, shortened, time_step
+from hinsearch.aligners.common.histories import DAY, both_have, by_period, mean_images, require_events, time_step
 from hinsearch.aligners.common.pairs import Pairs
 from hinsearch.aligners.common.products import DotProduct, ngram_cosine, rarity_weighted, scale_columns, words
 from hinsearch.aligners.common.shortlist import Shortlist, SparseFactorScores, best, best_matches, closest_friends
@@ -113,8 +113,7 @@ def _behaviour(both: Sequence[Events], topics: int, seed: int) -> Iterator[DotPr
         left, right = (best(MatrixScores(scale_columns(each, rarity)), k).sign() / (2 * k) for each in used)
         yield DotProduct(sparse.hstack([left, used[0]], "csr"), sparse.hstack([used[1], right], "csr"))
     if both_have(both, "images"):
-        images = zip(both, shortened([events.images for events in both], IMAGE_WIDTH), strict=True)
-        yield DotProduct(*(sparse.csr_array(normalize(events.owned @ own)) for events, own in images))
+        yield DotProduct(*map(sparse.csr_array, mean_images(both, IMAGE_WIDTH)))
 
 
 def _filled(feature: DotProduct, friends: Sequence[sparse.csr_array]) -> DotProduct:

@@ -4,7 +4,7 @@ from sklearn.preprocessing import normalize
 from hinsearch.align.problem import Problem, require_anchors, require_links
 from hinsearch.align.scores import FactorScores, Scores
 from hinsearch.aligners.common.joined import joined_rows
-from hinsearch.aligners.common.skipgram import Embedder, Objective
+from hinsearch.aligners.common.skipgram import Embedder, follow_objectives
 
 
 def align(problem: Problem, *, seed: int = 0, dimensions: int = 100, samples: int = 2000, negatives: int = 5) -> Scores:
@@ -30,7 +30,7 @@ def align(problem: Problem, *, seed: int = 0, dimensions: int = 100, samples: in
     objectives = []
     for side, rows in (problem.left, left_rows), (problem.right, right_rows):
         sources, targets = (rows[ends] for ends in side.adjacency(directed=True).nonzero())
-        objectives += [Objective(sources, size + targets), Objective(targets, 2 * size + sources)]
+        objectives += follow_objectives(sources, targets, size)
     embedder = Embedder(dimensions, samples, negatives, np.random.default_rng(seed), problem.budget)
     roles = embedder.embed(objectives, size, roles=3)
     vectors = normalize(np.hstack(list(roles)), copy=False)

@@ -11,7 +11,7 @@ from sklearn.preprocessing import normalize
 from hinsearch.align.problem import Problem, require_anchors, require_at_least, require_links, without_loops
 from hinsearch.align.scores import FactorScores, Scores
 from hinsearch.aligners.common.joined import joined_network, joined_rows, placements
-from hinsearch.aligners.common.propagation import inverse_degrees
+from hinsearch.aligners.common.propagation import symmetric_normalised
 from hinsearch.support import memory
 
 # No eigenvalue of the sum of two normalised Laplacians is larger.
@@ -50,8 +50,7 @@ def align_hypergraphs(problem: Problem, *, seed: int = 0, dimensions: int = 300)
 
 def graph_affinity(adjacency: sparse.csr_array) -> LinearOperator:
     """I − L for a graph."""
-    scale = inverse_degrees(adjacency, 0.5)
-    return aslinearoperator(scale @ adjacency @ scale)
+    return aslinearoperator(symmetric_normalised(adjacency))
 
 
 def hypergraph_affinity(adjacency: sparse.csr_array) -> LinearOperator:

@@ -65,22 +65,17 @@ def align(
     _, strengths, axes = randomized_svd(documents, width, random_state=seed)
     start = np.pad(axes.T, ((0, 0), (0, width - len(strengths)))) * len(chosen) ** 0.5 / width**0.5
     with seeded(seed) as random:
-        model, critic = (
-            Topics(actions[:, chosen], start, _attributes(both, actions[:, chosen], width)),
-            Adversary(width),
-        )
+        model = Topics(actions[:, chosen], start, _attributes(both, actions[:, chosen], width))
+        critic = Adversary(width)
 
         def loss(_: int) -> torch.Tensor:
             vectors, drawn = model.vectors(), random.permutation(len(rows))[:BATCH]
-            left, right = (
-                unit(product(users.left[rows[drawn]], vectors)),
-                unit(product(users.right[columns[drawn]], vectors)),
-            )
+            left = unit(product(users.left[rows[drawn]], vectors))
+            right = unit(product(users.right[columns[drawn]], vectors))
             false = (left @ right.T - 2 * torch.eye(len(drawn))).topk(min(HARDEST, len(drawn))).values
-            hinges = (TRUE_MARGIN - dots(left, right)).relu().mean() + FALSE_WEIGHT * (
-                false - FALSE_MARGIN
-            ).relu().mean()
-            return hinges + adversary * critic.loss(left, right, 1)
+            too_low = (TRUE_MARGIN - dots(left, right)).relu().mean()
+            too_high = (false - FALSE_MARGIN).relu().mean()
+            return too_low + FALSE_WEIGHT * too_high + adversary * critic.loss(left, right, 1)
 
         fit([*model.parameters(), *critic.parameters()], loss, steps, RATE)
     vectors = model.vectors().detach().numpy()

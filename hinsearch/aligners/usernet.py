@@ -14,6 +14,7 @@ from hinsearch.aligners.common.histories import (
     has,
     owned_with,
     padded,
+    post_vectors,
     require_events,
     sequences,
     shortened,
@@ -64,7 +65,7 @@ def align(
 class UserNet(Model):
     def __init__(self, both: Sequence[Events], width: int, posts: int, time: bool) -> None:
         self.posts = [sequences(owned_with(events, events.vectors), posts) for events in both]
-        self.texts = [padded(vectors) for vectors in shortened([events.vectors for events in both], width)]
+        self.texts = post_vectors(both, width)
         self.images = {k: padded(shortened([both[k].images], width)[0]) for k in (0, 1) if has(both[k], "images")}
         self.times = [padded(events.times * time / time_step(both, HOUR)) for events in both]
         self.read = torch.nn.Linear(width, width, bias=False)

@@ -65,8 +65,6 @@ def test_variation_replaces_the_shared_words_alike_in_both_names():
 
 def test_without_torch_use_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    for module in "model", "network", "training":
-        monkeypatch.delitem(sys.modules, f"hinsearch.aligners.charcnn.{module}", raising=False)
     with pytest.raises(HinsearchError, match=r"pip install '\.\[neural\]'"):
         align(PROBLEM)
 
@@ -144,7 +142,7 @@ def test_kept_weights_are_reused_without_anchors(tmp_path):
 
 @pytest.mark.usefixtures("torch")
 def test_it_is_one_more_piece_of_evidence_for_the_default_aligner(monkeypatch):
-    monkeypatch.setattr("hinsearch.aligners.charcnn.STEPS", 30)
+    monkeypatch.setattr("hinsearch.aligners.charcnn.EVIDENCE_STEPS", 30)
     scores = metapath.align(PROBLEM, charcnn=True)
     assert ranking_metrics(scores, HIDDEN)["hits@1"] > 0.7
     assert np.mean(scores.evidence["charcnn"][tuple(HIDDEN.T)] > 0) > 0.5

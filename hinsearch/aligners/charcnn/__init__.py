@@ -8,10 +8,11 @@ from scipy import sparse
 
 from hinsearch.align.problem import Problem, require_at_least
 from hinsearch.align.scores import Floats, MatrixScores, Nodes, PairScorer, Scores
+from hinsearch.aligners.charcnn.model import MIN_PAIRS, PairModel, is_named
 from hinsearch.aligners.common.products import ngram_cosine, words
 from hinsearch.errors import QueryError
 
-STEPS = 500
+EVIDENCE_STEPS = 500
 
 
 def align(
@@ -43,8 +44,6 @@ def align(
     Liu Tiantian, "基于卷积神经网络的字符级用户名嵌入跨社交网络身份匹配算法" (identity matching across social networks
     by character-level username embedding with a convolutional network).
     """
-    from hinsearch.aligners.charcnn.model import PairModel  # Late, so that this help can be read without PyTorch.
-
     require_at_least(1, candidates=candidates)
     left, right = names_of(problem)
     if weights and Path(weights).exists():
@@ -71,8 +70,6 @@ def impartial_scorer(problem: Problem, seed: int) -> PairScorer:
 
     A model is too sure of the pairs that it was trained on, and would teach a ranker to trust it too much.
     """
-    from hinsearch.aligners.charcnn.model import MIN_PAIRS, PairModel, is_named
-
     left, right = names_of(problem)
     named = [(i, j) for i, j in problem.anchors if left[i] and right[j]]
     if len(named) < 2 * MIN_PAIRS:
@@ -82,7 +79,7 @@ def impartial_scorer(problem: Problem, seed: int) -> PairScorer:
         )
     halves = np.array_split(np.random.default_rng(seed).permutation(named), 2)
     first, second = (
-        PairModel.train([(left[i], right[j]) for i, j in half], seed=seed, steps=STEPS).scorer(left, right)
+        PairModel.train([(left[i], right[j]) for i, j in half], seed=seed, steps=EVIDENCE_STEPS).scorer(left, right)
         for half in halves
     )
     left_named, right_named = is_named(left), is_named(right)

@@ -1,8 +1,9 @@
 """The character CNN: its layers, its training, and the trained model, which is saved as plain arrays."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 from zipfile import BadZipFile
 
 import numpy as np
@@ -10,19 +11,15 @@ import numpy as np
 from hinsearch.align.problem import require_at_least
 from hinsearch.align.scores import Floats, Nodes, PairScorer
 from hinsearch.aligners.charcnn.names import SMALL_ALPHABET, Variation, character_numbers, require_alphabet
-from hinsearch.aligners.common.neural import fit, seeded
+from hinsearch.aligners.common.neural import fit, seeded, torch
 from hinsearch.engine.arrays import Mask
-from hinsearch.errors import InputError, QueryError, import_extra
+from hinsearch.errors import InputError, QueryError
 from hinsearch.support.files import drafted
 from hinsearch.support.progress import track
 
 MIN_PAIRS = 10
 NAMES_AT_ONCE = 512
 PAIRS_AT_ONCE = 8192
-if TYPE_CHECKING:
-    import torch
-else:
-    torch = import_extra("torch", "neural", "The aligner charcnn")
 FILTERS = 64
 FEATURES = 256
 HIDDEN = 128
@@ -52,12 +49,12 @@ class CharCNN:
         first, capitals = next(self._reader.parameters()).data, alphabet - len(SMALL_ALPHABET)
         first[:, len(SMALL_ALPHABET) :] = first[:, :capitals]
 
-    def read(self, names: Sequence[str]) -> "torch.Tensor":
+    def read(self, names: Sequence[str]) -> torch.Tensor:
         """The features of each name, from its one-hot characters."""
         one_hot = torch.eye(self.alphabet + 1, self.alphabet)[torch.from_numpy(character_numbers(names, self.alphabet))]
         return self._reader(one_hot.transpose(1, 2))
 
-    def judge(self, left: "torch.Tensor", right: "torch.Tensor") -> "torch.Tensor":
+    def judge(self, left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
         """For pairs of features, the logits of "two people" and of "one person"."""
         return self._judge(torch.cat([(left - right).abs(), left * right], dim=1))
 
@@ -78,7 +75,7 @@ class PairModel:
         alphabet: int = 96,
         steps: int = 1000,
         vary: bool = True,
-    ) -> "PairModel":
+    ) -> PairModel:
         """Learn from pairs of names of one person. Pairs with an empty name are left out."""
         require_alphabet(alphabet)
         require_at_least(1, steps=steps)
@@ -108,12 +105,12 @@ class PairModel:
 
         return score
 
-    def _judge(self, left: "torch.Tensor", right: "torch.Tensor") -> Floats:
+    def _judge(self, left: torch.Tensor, right: torch.Tensor) -> Floats:
         with torch.no_grad():
             # In single precision, the likeliest pairs would tie at 1.
             return self._network.judge(left, right).double().softmax(dim=1)[:, 1].numpy()
 
-    def _read(self, names: Sequence[str]) -> "torch.Tensor":
+    def _read(self, names: Sequence[str]) -> torch.Tensor:
         starts = track(range(0, len(names), NAMES_AT_ONCE), "Reading names")
         return torch.cat([self._network.read(names[start : start + NAMES_AT_ONCE]) for start in starts])
 
@@ -124,7 +121,7 @@ class PairModel:
             np.savez(file, alphabet=self._network.alphabet, **arrays)
 
     @classmethod
-    def load(cls, path: str | Path) -> "PairModel":
+    def load(cls, path: str | Path) -> PairModel:
         try:
             with np.load(path, allow_pickle=False) as archive:
                 arrays = dict(archive)
@@ -148,7 +145,7 @@ def train_network(pairs: Sequence[tuple[str, str]], alphabet: int, steps: int, v
     with seeded(seed):
         network = CharCNN(alphabet)
 
-        def loss(_: int) -> "torch.Tensor":
+        def loss(_: int) -> torch.Tensor:
             batch = [pairs[row] for row in torch.randperm(len(pairs))[:BATCH].tolist()]
             return _loss(network, [variation.vary(pair) for pair in batch] if vary else batch)
 
@@ -156,14 +153,14 @@ def train_network(pairs: Sequence[tuple[str, str]], alphabet: int, steps: int, v
     return network
 
 
-def _loss(network: CharCNN, pairs: Sequence[tuple[str, str]]) -> "torch.Tensor":
+def _loss(network: CharCNN, pairs: Sequence[tuple[str, str]]) -> torch.Tensor:
     left, right = network.read([pair[side] for side in (0, 1) for pair in pairs]).chunk(2)
     wrong = right[negative_rows(left.detach(), right.detach())]
     logits = network.judge(torch.cat([left, left]), torch.cat([wrong, right]))
     return torch.nn.functional.cross_entropy(logits, torch.arange(2).repeat_interleave(len(pairs)))
 
 
-def negative_rows(left: "torch.Tensor", right: "torch.Tensor") -> "torch.Tensor":
+def negative_rows(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
     """For each left name another pair's right name: any, or the most alike, as a candidate to re-rank would be."""
     most_alike = (left @ right.T).fill_diagonal_(-torch.inf).argmax(dim=1)
     return torch.where(torch.rand(len(left)) < HARD_SHARE, most_alike, torch.arange(len(left)).roll(1))

@@ -97,3 +97,14 @@ def shortened(sides: Sequence[Floats], width: int) -> list[Floats]:
     axes = randomized_svd(stacked, width, n_iter=2, random_state=0)[2]
     short = normalize(np.pad(stacked @ axes.T, ((0, 0), (0, width - len(axes)))))
     return np.split(short, np.cumsum([len(side) for side in sides[:-1]]))
+
+
+def post_vectors(both: Sequence[Events], width: int) -> list[Floats]:
+    """For each side, the vectors of its events, shortened and padded."""
+    return [padded(vectors) for vectors in shortened([events.vectors for events in both], width)]
+
+
+def mean_images(both: Sequence[Events], width: int) -> list[Floats]:
+    """For each side, a unit vector for each node: the direction of the sum of its shortened images."""
+    images = shortened([events.images for events in both], width)
+    return [normalize(events.owned @ own) for events, own in zip(both, images, strict=True)]

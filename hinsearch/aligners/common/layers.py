@@ -8,7 +8,7 @@ from scipy import sparse
 from hinsearch.align.problem import without_loops
 from hinsearch.align.scores import Nodes
 from hinsearch.aligners.common.neural import Model, Negatives, cross_entropy, dots, take, tensor, torch
-from hinsearch.aligners.common.propagation import inverse_degrees
+from hinsearch.aligners.common.propagation import symmetric_normalised
 
 # A step of training sees this share of the edges, so that time grows only as the network does.
 EDGE_SHARE = 0.2
@@ -51,9 +51,7 @@ class Edges:
 
 def convolution_matrix(adjacency: sparse.csr_array) -> sparse.csr_array:
     """D^-½ (A + I) D^-½, by which a graph convolution multiplies (Kipf and Welling, ICLR 2017)."""
-    looped = without_loops(adjacency) + sparse.eye_array(adjacency.shape[0])
-    scale = inverse_degrees(looped, 0.5)
-    return sparse.csr_array(scale @ looped @ scale)
+    return symmetric_normalised(without_loops(adjacency) + sparse.eye_array(adjacency.shape[0]))
 
 
 def edge_softmax(logits: torch.Tensor, sources: Nodes, size: int) -> torch.Tensor:

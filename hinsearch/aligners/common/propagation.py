@@ -1,4 +1,4 @@
-"""What IsoRank and FINAL share: a prior from the anchors, and its spread over both networks at once."""
+"""Scaling by degrees, and what IsoRank and FINAL share: a prior from the anchors, spread over both networks at once."""
 
 from dataclasses import dataclass
 
@@ -23,6 +23,12 @@ def prior_factors(problem: Problem) -> tuple[sparse.csr_array, sparse.csr_array]
 
 def inverse_degrees(adjacency: sparse.csr_array, power: float = 1) -> sparse.dia_array:
     return sparse.diags_array(np.maximum(adjacency.sum(axis=1), 1) ** -power)
+
+
+def symmetric_normalised(adjacency: sparse.csr_array) -> sparse.csr_array:
+    """D^-½ A D^-½, where D holds the degrees."""
+    scale = inverse_degrees(adjacency, 0.5)
+    return sparse.csr_array(scale @ adjacency @ scale)
 
 
 def panels(size: int) -> list[slice]:

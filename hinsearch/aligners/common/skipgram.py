@@ -1,4 +1,4 @@
-"""Embedding by negative sampling, as PALE, DeepLink and IONE use it. They differ in the pairs that they draw."""
+"""Embedding by negative sampling, as in skip-gram. The aligners that use it differ in the pairs that they draw."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -28,6 +28,11 @@ class Objective:
     targets: Nodes
     # Exchanges the targets that were drawn for others, such as those further along a walk.
     onward: Callable[[Nodes, np.random.Generator], Nodes] = lambda targets, random: targets
+
+
+def follow_objectives(sources: Nodes, targets: Nodes, size: int) -> list[Objective]:
+    """IONE's two objectives for directed edges: whom a node follows, and who follows it. They need three roles."""
+    return [Objective(sources, size + targets), Objective(targets, 2 * size + sources)]
 
 
 @dataclass(frozen=True)

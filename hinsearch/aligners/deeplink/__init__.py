@@ -42,6 +42,7 @@ def align(
     require_anchors(problem, "DeepLink")
     require_links(problem, "DeepLink")
     require_at_least(1, window=window, hidden=hidden, steps=steps)
+    # Without PyTorch, fail before the embedding and not after it.
     import_extra("torch", "neural", "The aligner deeplink")
 
     embedder = Embedder(dimensions, samples, negatives, np.random.default_rng(seed), problem.budget)

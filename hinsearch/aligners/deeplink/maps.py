@@ -13,7 +13,7 @@ BATCH = 128
 RATE = 1e-3
 NEAREST = 5
 # Keeps the logarithm finite for opposite vectors.
-ONE_AND_A_BIT = 1.001
+LOG_OFFSET = 1.001
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,6 @@ def _dual_reward(home: Space, away: Space, batch: torch.Tensor) -> torch.Tensor:
     vectors = home.anchored[batch]
     around = away.nearest[batch]
     mapped = home.across(vectors)
-    there = torch.log(ONE_AND_A_BIT + dots(mapped[:, None], around))
-    back = torch.log(ONE_AND_A_BIT + dots(vectors[:, None], away.across(around)))
+    there = torch.log(LOG_OFFSET + dots(mapped[:, None], around))
+    back = torch.log(LOG_OFFSET + dots(vectors[:, None], away.across(around)))
     return dots(mapped, away.anchored[batch]).mean() + there.mean() + back.mean()

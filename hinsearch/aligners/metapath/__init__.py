@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from hinsearch.align.problem import ENOUGH_ANCHORS, Problem, Side, marks, require_at_least
 from hinsearch.align.scores import ExplainedScores, Floats, Nodes, PairScorer
+from hinsearch.aligners.charcnn import impartial_scorer
 from hinsearch.aligners.common.pairs import Pairs
 from hinsearch.aligners.metapath.attributes import SharedType, of_neighbours, own_signals
 from hinsearch.aligners.metapath.learning import Chains
@@ -45,11 +46,7 @@ def align(
     many `rounds`. Each kind of evidence proposes about `candidates` counterparts for each node. With `charcnn`, a
     character CNN judges the names too, which needs the `neural` extra.
     """
-    scorers = {}
-    if charcnn:
-        from hinsearch.aligners.charcnn import impartial_scorer
-
-        scorers["charcnn"] = impartial_scorer(problem, seed)
+    scorers = {"charcnn": impartial_scorer(problem, seed)} if charcnn else {}
     return align_with(problem, scorers, seed=seed, rounds=rounds, candidates=candidates)
 
 
