@@ -53,8 +53,6 @@ def test_examples_run(page, cli, sample, tmp_path, monkeypatch):
 
     A block with a file's name is saved as that file. A page's `pycon` blocks are one Python session.
     """
-    if page.stem == "aligner-charcnn":
-        pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
     shutil.copy(sample, "demo.hin")
     names = {}

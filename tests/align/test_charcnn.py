@@ -10,7 +10,8 @@ from hinsearch.align.evaluation.metrics import ranking_metrics
 from hinsearch.align.evaluation.populations import population
 from hinsearch.align.problem import Side
 from hinsearch.aligners import metapath
-from hinsearch.aligners.charcnn import align
+from hinsearch.aligners.charcnn import align, impartial_scorer
+from hinsearch.aligners.charcnn.model import PairModel, negative_rows
 from hinsearch.aligners.charcnn.names import ALPHABETS, WIDTH, Variation, character_numbers, replace_words, shared_words
 from hinsearch.errors import HinsearchError, InputError, QueryError
 
@@ -25,15 +26,8 @@ def torch():
 
 
 @pytest.fixture(scope="module")
-def model_class(torch):
-    from hinsearch.aligners.charcnn.model import PairModel
-
-    return PairModel
-
-
-@pytest.fixture(scope="module")
-def model(model_class):
-    return model_class.train(KNOWN, steps=60)
+def model(torch):
+    return PairModel.train(KNOWN, steps=60)
 
 
 def spelled(name, alphabet):
@@ -70,8 +64,6 @@ def test_without_torch_use_gives_the_install_command(monkeypatch):
 
 
 def test_a_negative_is_never_the_positive(torch):
-    from hinsearch.aligners.charcnn.model import negative_rows
-
     features = torch.eye(50)
     assert (negative_rows(features, features) != torch.arange(50)).all()
 
@@ -97,9 +89,9 @@ def test_empty_names_score_nothing_and_other_scripts_are_compared(model):
     assert same > 0.5 > other
 
 
-def test_equal_seeds_give_equal_models_and_leave_the_callers_generator_alone(torch, model_class):
+def test_equal_seeds_give_equal_models_and_leave_the_callers_generator_alone(torch):
     before = torch.get_rng_state()
-    first, second, other = (model_class.train(KNOWN, steps=3, seed=s).score(LEFT, RIGHT, HIDDEN) for s in (0, 0, 1))
+    first, second, other = (PairModel.train(KNOWN, steps=3, seed=s).score(LEFT, RIGHT, HIDDEN) for s in (0, 0, 1))
     assert np.array_equal(first, second)
     assert not np.array_equal(first, other)
     assert torch.equal(before, torch.get_rng_state())
@@ -150,14 +142,12 @@ def test_it_is_one_more_piece_of_evidence_for_the_default_aligner(monkeypatch):
         metapath.align(replace(PROBLEM, anchors=PROBLEM.anchors[:19]), charcnn=True)
 
 
-def test_as_evidence_no_anchor_is_judged_by_a_model_that_trained_on_it(model_class, monkeypatch):
-    from hinsearch.aligners.charcnn import impartial_scorer
-
+def test_as_evidence_no_anchor_is_judged_by_a_model_that_trained_on_it(monkeypatch):
     class Memory(set):
         def scorer(self, left, right):
             return lambda rows, columns: [(left[i], right[j]) in self for i, j in zip(rows, columns, strict=True)]
 
-    monkeypatch.setattr(model_class, "train", lambda pairs, **options: Memory(pairs))
+    monkeypatch.setattr(PairModel, "train", lambda pairs, **options: Memory(pairs))
     side = Side(400, profile={"name": list(map(str, range(400)))})
     assert not impartial_scorer(replace(PROBLEM, left=side, right=side), seed=0)(*PROBLEM.anchors.T).any()
 

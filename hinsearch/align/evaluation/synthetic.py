@@ -2,6 +2,12 @@
 
 The factors are those of Trung et al., "A comparative study on network alignment techniques", Expert Systems with
 Applications, 2020. The generator and the levels are this project's own.
+
+A generated network has Watts–Strogatz components, and each node has two of 50 traits. `Setting` defines the factors and
+their defaults, and `LEVELS` holds the levels of a sweep.
+
+A type that is copied from a store keeps its relations within the type as links, the types next to it as attributes, and
+its profile. If it has no such relation, its round trips are the links, and the types two steps away the attributes.
 """
 
 from dataclasses import dataclass, replace

@@ -46,6 +46,10 @@ def trial(problem: Problem, truth: Nodes, method: Method, seed: int) -> tuple[di
     """The figures, and the aligner's notes. No node of `truth` is in an anchor.
 
     As in `align`, a node's rivals are all the nodes without a known counterpart, whichever the method.
+
+    `precision`, `recall` and `f1` are those of the one-to-one assignment, which settles ties in a shuffled order.
+    `cpu_seconds` covers the alignment and 30 candidates of each node, and in a first run the compiling too. `megabytes`
+    is how far the process grew meanwhile. A later method may reuse memory, so run one alone for a sure figure.
     """
     with _measured() as cost:
         found = find_candidates(problem, method, CANDIDATES, seed)

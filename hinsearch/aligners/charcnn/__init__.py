@@ -1,4 +1,34 @@
-"""A character CNN as an aligner, and as evidence for another. Only its use needs PyTorch, not this import."""
+"""A character CNN as an aligner, and as evidence for another. Only its use needs PyTorch, not this import.
+
+`python -m benchmarks.charcnn` makes the tables below, in percent, with one seed. The data is the Twitter and Facebook
+handles of US officials (congress-legislators and Open States), which are easier than ordinary users' names. It is split
+by person into 1,264 pairs for training and 317 for testing.
+
+By the paper's protocol, each true pair has one random false pair:
+
+    Method                                  Precision  Recall  F1
+    charcnn, alphabet of 96                 99.3       88.6    93.7
+    charcnn, alphabet of 70                 99.6       88.6    93.8
+    Random forest, embeddings side by side  88.6       83.0    85.7
+    SVM, embeddings side by side            82.8       91.2    86.8
+    Boosted trees, embeddings side by side  93.3       87.4    90.2
+    Random forest, embeddings compared      98.2       84.2    90.7
+    SVM, embeddings compared                88.7       94.3    91.4
+    Boosted trees, embeddings compared      95.6       89.6    92.5
+
+The baselines' embeddings are 100 singular vectors of n-gram TF-IDF, where the paper uses word2vec. "Compared" gives the
+classifier their difference and product. The paper's baseline of dense layers on embeddings is not run.
+
+As an aligner, over both directions, with all 1,581 names as candidates and ties counted against it:
+
+    Method                         hits@1  hits@10  MRR
+    charcnn, all pairs             86.3    96.8     90.0
+    charcnn, handles differ        76.5    94.5     82.8
+    n-gram TF-IDF, all pairs       85.8    95.3     89.3
+    n-gram TF-IDF, handles differ  75.4    91.8     81.5
+
+With 317 test pairs, a gap of a point or two is within chance: the network is about level with n-grams here.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -34,12 +64,12 @@ def align(
     names, ten anchors and the `neural` extra, and uses no edges.
 
     `weights` names a file. If it exists, the network is read from it and needs no anchors. Otherwise the network is
-    trained and saved there.
+    trained and saved there. To evaluate kept weights, use pairs that they were not trained on.
 
     Departures: the paper reads the two names as one text. Here the same layers read each name, and the dense layers
-    get the difference and the product of the results. Half of the negatives are look-alikes, not random. Characters
-    outside the alphabet get a stand-in, not a blank. Names are cut at 32 characters. The layer sizes, the optimiser,
-    the varied pairs and the candidates are ours.
+    get the difference and the product of the results. Half of the negatives are look-alikes, not random. Accents are
+    dropped, and other characters outside the alphabet get a stand-in, not a blank. Names are cut at 32 characters. The
+    layer sizes, the optimiser, the varied pairs and the candidates are ours.
 
     Liu Tiantian, "基于卷积神经网络的字符级用户名嵌入跨社交网络身份匹配算法" (identity matching across social networks
     by character-level username embedding with a convolutional network).

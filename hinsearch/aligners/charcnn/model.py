@@ -1,4 +1,13 @@
-"""The character CNN: its layers, its training, and the trained model, which is saved as plain arrays."""
+"""The character CNN: its layers, its training, and the trained model, which is saved as plain arrays.
+
+Characters are one-hot vectors. Three layers of convolution and max pooling turn a name into features, and three dense
+layers and a softmax judge a pair. Our copy of the paper lacks its tables, so the layer sizes and the alphabets'
+punctuation are ours. So is the batch normalisation of the features.
+
+The paper joins the two names with a space and reads them as one text. Here each name is read alone, and so only once.
+The paper draws all negatives at random, where half of ours are the batch's most similar wrong name. This suits
+re-ranking, and makes the score cautious: it is no probability among all pairs.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,13 @@
-"""Events in the forms that aligners read: sequences of one length, sums over periods, and short vectors."""
+"""Events in the forms that aligners read: sequences of one length, sums over periods, and short vectors.
+
+An event is a node with a time that is linked to a user, as a post is to its author. Its words come from its text,
+without English stop words, and from its links to a type of words. Its place is its link to a type of places, or else
+its coordinates, rounded to 0.01°. Its image is the vector of a linked image. `hinsearch.align.events` names the columns
+and the types.
+
+The systems that judge one pair at a time do so only for a `Shortlist`, and all other pairs score 0. So none holds an
+n × n matrix, although the time to find the candidates still grows with n².
+"""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,6 +1,54 @@
 """The default aligner: metapaths that cross the anchors, names and shared types, weighed by one learned ranker.
 
 `links` and `attributes` hold the signals. With enough anchors, `learning` weighs them; without, `mixture` does.
+
+With 30 anchors or more, it hides some and tries to find them again. If under 5% are found, a note says so. It then also
+proposes the nodes whose degrees are most like the anchors', at a low confidence, since prominent nodes are often in
+both networks.
+
+With fewer anchors, it learns from the candidates alone. Where names and fields are too weak for that, it hides anchors
+after all. If there are links, it first adds the pairs that are far ahead of every rival. With fewer than four pairs in
+all, it stops with an error.
+
+What each kind of evidence is worth
+-----------------------------------
+`python -m benchmarks.names` makes these tables. The figures are in percent, over both directions, with 20% of the pairs
+known and ties counted against the method. A ± gives the standard deviation over five splits. These sets have no
+separate training part, so all of them were seen while the settings were chosen.
+
+The first set is the Twitter and Facebook handles of US officials, split by person. They are easier than ordinary
+users'.
+
+    Method                         hits@1      hits@10     MRR
+    metapath, all pairs            94.4 ± 0.6  97.0 ± 0.3  95.5 ± 0.5
+    metapath, handles differ       90.2 ± 1.1  94.7 ± 0.5  92.0 ± 0.9
+    n-gram TF-IDF, all pairs       86.5 ± 0.5  95.6 ± 0.4  89.9 ± 0.4
+    n-gram TF-IDF, handles differ  76.2 ± 0.8  92.2 ± 0.6  82.2 ± 0.8
+
+The second is check-ins on Twitter and Foursquare, rounded to about 1 km and the hour. The baseline is scikit-learn's
+TF-IDF with sublinear counts.
+
+    Method                          hits@1      hits@10     MRR
+    metapath, places and times      40.0 ± 1.1  59.8 ± 1.5  46.6 ± 1.1
+    metapath, places                38.8 ± 0.7  59.8 ± 1.3  46.2 ± 0.8
+    metapath, the cells' ids alone  32.6 ± 1.2  47.0 ± 1.1  37.4 ± 1.1
+    TF-IDF of the cells             28.8 ± 1.4  45.7 ± 0.9  34.4 ± 1.2
+
+The third is generated: networks of 2,000 nodes with misspelled names and namesakes. 70% of the nodes are in both, and
+each network keeps 60% of the links.
+
+    Evidence  hits@1  hits@10  MRR
+    names     83.5    95.7     88.5
+    links     74.5    87.4     79.1
+    both      98.6    99.6     99.0
+
+The fourth is generated too: 1,000 nodes with 42,000 edges in one network and 4,600 in the other. Unequal density is no
+obstacle in itself. What matters is how many of the thin network's edges the dense one has too. Where it has few, hardly
+any pair is sure, so much weaker pairs count as matched neighbours.
+
+    The thin network's edges that are in both  hits@1      hits@10     MRR
+    80%                                        83.2 ± 0.9  93.7 ± 0.8  86.9 ± 0.8
+    45%                                        26.5 ± 3.1  56.4 ± 3.7  36.4 ± 3.3
 """
 
 from collections.abc import Mapping
@@ -41,10 +89,37 @@ def align(
 ) -> ExplainedScores:
     """Match nodes by their matched neighbours, names, profiles and shared types, weighed by one learned ranker.
 
-    The weights are learned by hiding anchors and finding them again or, without anchors, from the candidates alone. A
-    score is the probability that the two nodes are one entity. Matches spread one link further in each of at most so
-    many `rounds`. Each kind of evidence proposes about `candidates` counterparts for each node. With `charcnn`, a
-    character CNN judges the names too, which needs the `neural` extra.
+    Each kind of evidence proposes about `candidates` counterparts for each node, and links propose twice as many. Where
+    a node lacks a kind, that kind is neutral. `lookup` names the kinds as follows.
+
+        neighbours      How many of one node's neighbours are matched to the other's, and how many are not. Nodes two
+                        and three steps away count too, and hubs count less. A matched neighbour counts more if the
+                        two edges to it have corresponding relations, or weights of a like rank.
+        a shared type   The TF-IDF cosine over the words, places or traits that both nodes reach.
+        neighbours' …   The same, or the vectors, summed over each node's neighbours.
+        a text field    Character n-grams and string similarities of its first 200 characters, in any script, without
+                        case, accents or punctuation. Texts are not transliterated. The name is such a field.
+        a number, date  How few other values lie between the two. Currency signs, decimal commas and the common forms
+                        of dates are understood.
+        words, codes    The words in the first 2,000 characters of all text fields together, and the parts of words
+                        with digits, such as model numbers.
+        vectors         The cosine of the vectors from `embed`.
+        close in space  Visits within about 1, 10 and 100 km of each other. Closeness fades with distance.
+        close in time   Visits that are also within hours, days or a week.
+        charcnn         With the option `charcnn`, a character CNN's judgement of the names. It needs the `neural`
+                        extra and 20 anchors with names.
+
+    The weights are learned by hiding anchors and finding them again or, without anchors, from the candidates alone.
+    Matches spread one link further in each of the `rounds`, which end sooner once the matching stops changing. It uses
+    all cores, and holds no n × n matrix.
+
+    A score is the probability that the two nodes are one entity. Known pairs score 1. Between two types, a node's other
+    scores add up to at most 1, so two true counterparts share their confidence unless both are anchors.
+
+    The search for candidates is not exact. A node spends a bounded effort, on its rarest features first, and a large
+    group of equally good candidates is left out whole. A pair that nothing proposes scores 0. With more than 50,000
+    nodes in all, the last scoring leaves out the unlikely candidates, so a node with a sure match gets few others or
+    none. Results vary a little with the seed, which also decides between nodes that links cannot tell apart.
     """
     scorers = {"charcnn": impartial_scorer(problem, seed)} if charcnn else {}
     return align_with(problem, scorers, seed=seed, rounds=rounds, candidates=candidates)
@@ -58,7 +133,11 @@ def align_with(
     rounds: int = ROUNDS,
     candidates: int = CANDIDATES,
 ) -> ExplainedScores:
-    """`align` with more evidence: named functions from arrays of left and right nodes to scores from 0 to 1."""
+    """`align` with more evidence: named functions from arrays of left and right nodes to scores from 0 to 1.
+
+    A function gives NaN where it cannot tell. In the result, `matrix` holds each pair's confidence, `evidence[name]`
+    the log-odds that this evidence adds, and `notes` any warnings.
+    """
     require_at_least(1, rounds=rounds, candidates=candidates)
     if 0 in problem.shape:
         raise QueryError("One of the two networks has no nodes, so there is nothing to align.")

@@ -3,6 +3,52 @@
 The candidates of hidden anchors are known to be true or false, so a curve can be fitted to them. But a hidden anchor
 always has a counterpart, and would teach too much confidence. So each is scored again as an *orphan*, without its
 counterpart, and these false candidates are added in the number that the real nodes without a counterpart call for.
+
+How well it is calibrated
+-------------------------
+`python -m benchmarks.names` sorts the guesses into bands of confidence. Each cell gives their mean confidence, the
+share of them that is true, and their number. F1 is that of the guesses with a confidence of 0.5 or more. All these sets
+were seen while the settings were chosen.
+
+Abt-Buy is the products of two shops, from the Leipzig benchmark of Köpcke, Thor and Rahm. The handles are those of US
+officials on Twitter and Facebook. A row says how many of the pairs were known. In those marked "partly", each table has
+lost another 30% of its rows, so that many rows have no counterpart.
+
+Tables                F1     from 0.1         from 0.3         from 0.5         from 0.7         from 0.9
+Abt-Buy, 0%           0.968  0.18/0.23 (137)  0.38/0.50 (26)   0.60/0.81 (21)   0.82/0.96 (28)   1.00/1.00 (989)
+Abt-Buy, 20%          0.971  0.19/0.23 (62)   0.39/0.51 (30)   0.60/0.86 (20)   0.82/0.96 (25)   0.99/1.00 (787)
+Abt-Buy, partly, 0%   0.888  0.17/0.30 (104)  0.40/0.56 (33)   0.60/0.78 (26)   0.82/0.90 (48)   0.99/0.99 (295)
+Abt-Buy, partly, 20%  0.884  0.17/0.16 (80)   0.40/0.40 (36)   0.60/0.48 (27)   0.82/0.79 (59)   0.98/0.98 (242)
+Handles, 0%           0.955  0.18/0.11 (141)  0.40/0.40 (55)   0.58/0.70 (40)   0.81/0.84 (55)   1.00/0.99 (1415)
+Handles, 20%          0.955  0.18/0.23 (53)   0.41/0.48 (27)   0.61/0.73 (27)   0.83/0.88 (73)   0.98/1.00 (1097)
+Handles, partly, 0%   0.886  0.16/0.13 (228)  0.39/0.41 (60)   0.60/0.71 (47)   0.82/0.86 (64)   0.99/0.99 (432)
+Handles, partly, 20%  0.880  0.17/0.14 (97)   0.39/0.41 (44)   0.60/0.64 (40)   0.81/0.83 (57)   0.98/0.98 (348)
+Abt-Buy, one table    0.691  0.18/0.17 (484)  0.40/0.32 (250)  0.61/0.35 (226)  0.81/0.37 (294)  0.99/0.76 (1862)
+Handles, one table    0.929  0.17/0.12 (460)  0.40/0.25 (204)  0.59/0.52 (112)  0.81/0.74 (162)  1.00/0.98 (2728)
+
+Of the real networks, only Douban lists all its true pairs. In the others, the true share can only be bracketed.
+Counting all guesses takes unlisted true pairs for false. Counting the guesses for listed nodes leaves out the nodes
+that have no counterpart. 20% of the pairs were known, and 30% on DBP15K.
+
+Networks                F1     from 0.1          from 0.3         from 0.5         from 0.7          from 0.9
+Douban                  0.811  0.19/0.21 (461)   0.39/0.42 (238)  0.59/0.54 (70)   0.83/0.85 (81)    0.98/0.99 (544)
+DBP15K, all guesses     0.777  0.17/0.18 (3760)  0.39/0.42 (987)  0.61/0.49 (986)  0.82/0.55 (1420)  0.98/0.89 (7535)
+DBP15K, listed          0.852  0.17/0.31 (2235)  0.39/0.62 (663)  0.60/0.83 (583)  0.82/0.93 (842)   0.98/0.99 (6719)
+Tw.-Foursquare, listed  0.534  0.17/0.34 (244)   0.39/0.51 (75)   0.60/0.79 (68)   0.82/0.88 (100)   0.98/0.99 (342)
+ACM-DBLP, listed        0.835  0.17/0.19 (4590)  0.40/0.49 (769)  0.60/0.92 (95)   0.83/0.98 (99)    1.00/1.00 (3456)
+
+In generated networks of 3,000 nodes, with 30% of the pairs known, every true pair is listed. A row gives the evidence,
+and the share of the nodes that are in both networks.
+
+Evidence              F1     from 0.1         from 0.3         from 0.5         from 0.7         from 0.9
+links, 100%           0.843  0.18/0.20 (772)  0.38/0.39 (277)  0.59/0.67 (116)  0.82/0.94 (134)  0.99/1.00 (1362)
+links, 50%            0.746  0.16/0.13 (406)  0.39/0.34 (109)  0.61/0.66 (77)   0.82/0.85 (128)  0.98/0.99 (501)
+name, 100%            0.850  0.20/0.26 (603)  0.40/0.52 (357)  0.59/0.74 (112)  0.82/0.92 (283)  0.97/0.99 (1261)
+name, 50%             0.690  0.18/0.23 (229)  0.41/0.41 (258)  0.62/0.68 (360)  0.81/0.80 (316)  0.92/0.93 (166)
+place, 100%           0.858  0.17/0.22 (567)  0.39/0.41 (226)  0.60/0.60 (152)  0.81/0.82 (211)  0.99/1.00 (1394)
+place, 50%            0.800  0.15/0.12 (614)  0.39/0.46 (35)   0.59/0.53 (15)   0.84/0.87 (31)   0.98/0.99 (689)
+links and name, 100%  0.992  0.19/0.15 (20)   0.39/0.62 (13)   0.62/0.89 (18)   0.81/1.00 (28)   1.00/1.00 (2025)
+links and name, 50%   0.934  0.16/0.09 (105)  0.41/0.30 (33)   0.61/0.19 (27)   0.81/0.41 (46)   1.00/0.97 (987)
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,12 @@
-"""Learning from anchors: each chain hides some, grows a matching from the others, and teaches the ranker."""
+"""Learning from anchors: each chain hides some, grows a matching from the others, and teaches the ranker.
+
+1. Up to four runs, called chains, each hide a different part of the anchors.
+2. In each round, a chain scores its candidates with a logistic regression and a small hidden layer. Both are trained on
+   the candidates of the hidden anchors.
+3. Sinkhorn scaling turns the scores into a soft one-to-one matching. Its pairs are the matched neighbours of the next
+   round, and they show which relations correspond.
+4. At the end all anchors are revealed, the candidates are scored once more, and the chains' average is mixed in.
+"""
 
 from collections.abc import Sequence
 from math import ceil

@@ -3,6 +3,9 @@
 A logistic regression gives each candidate pair its odds, as if no other pair existed. The rule that a node has at most
 one counterpart turns the odds into probabilities, and these are the labels of the next regression. The rule is what
 teaches: alike pairs that lose to better ones show how alike strangers can be.
+
+The first labels are the pairs that are most alike. In one table, three or more rows that are all very alike are taken
+as a group, and not as rivals.
 """
 
 from collections.abc import Sequence
