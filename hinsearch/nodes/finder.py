@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from contextvars import copy_context
 from itertools import islice
 from typing import Any
 
@@ -16,6 +17,7 @@ from hinsearch.nodes.directory import MARK, Directory, directory_of
 from hinsearch.nodes.names import short_and_full_names, without_number, words
 from hinsearch.nodes.neighbours import degrees
 from hinsearch.support.progress import working
+from hinsearch.support.threads import in_threads
 
 Fits = NDArray[np.uint8]
 
@@ -33,6 +35,10 @@ MAX_LOOSE_MATCHES = 500
 # The best-connected matches are then ranked by how much of their name was typed.
 SHORTLIST = 200
 INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+# Fewer names are indexed too soon to be worth a thread.
+MANY_NAMES = 50_000
+# For bytes.translate: ASCII letters in lower case, and a space for any ASCII sign that is not part of a word.
+PLAIN_BYTES = bytes(code if code > 127 or chr(code).isalnum() else ord(" ") for code in range(256)).lower()
 
 
 class Finder:
@@ -146,8 +152,23 @@ def finder_of(network: Network, kind: str) -> Finder:
     return Finder(network, kind)
 
 
+@memoize
+def finders_of(network: Network, kinds: tuple[str, ...]) -> dict[str, Finder]:
+    """`finder_of` for several types, of which the large ones are indexed side by side."""
+    large = [kind for kind in kinds if len(directory_of(network, kind)) >= MANY_NAMES]
+    # These may read the store, which is done in this thread so that Ctrl-C stops it.
+    for kind in large:
+        degrees(network, kind)
+    # The context says whether progress is shown.
+    context = copy_context()
+    in_threads(lambda kind: context.copy().run(finder_of, network, kind), large)
+    return {kind: finder_of(network, kind) for kind in kinds}
+
+
 def _build(directory: Directory, kind: str) -> Arrays:
     import pyarrow.compute as pc
+
+    from hinsearch.store.contents import paired
 
     with working(f"Indexing the names of {kind}"):
         lists = _split_names(directory)
@@ -157,7 +178,9 @@ def _build(directory: Directory, kind: str) -> Arrays:
         nodes = pc.list_parent_indices(lists).filter(real).to_numpy().astype(np.int32)
         order = pc.sort_indices(encoded.dictionary).to_numpy()
         vocabulary = encoded.dictionary.take(order)
-        places = np.argsort(order).astype(np.int32)[encoded.indices.to_numpy()]
+        ranks = np.empty(len(order), np.int32)
+        ranks[order] = np.arange(len(order))
+        places = ranks.take(encoded.indices.to_numpy())
         lettered = np.flatnonzero(pc.invert(pc.utf8_is_digit(vocabulary))).astype(np.int32)
         return {
             "words": np.frombuffer(vocabulary.buffers()[2], np.uint8),
@@ -165,7 +188,8 @@ def _build(directory: Directory, kind: str) -> Arrays:
             "lettered": lettered,
             "signatures": _signatures(vocabulary.take(lettered).to_pylist()),
             "starts": _starts(np.bincount(places, minlength=len(vocabulary))),
-            "nodes": nodes[np.argsort(places)],
+            # Sorting each pair as one number is several times faster than argsort.
+            "nodes": np.sort(paired(places, nodes)).astype(np.int32),
         }
 
 
@@ -179,8 +203,11 @@ def _split_names(directory: Directory) -> Any:
     names = pc.binary_replace_slice(marked[1::2], 0, len(MARK), "").view(pa.large_string())
     foreign = pc.invert(pc.string_is_ascii(names))
     folded = [" ".join(words(name)) for name in names.filter(foreign).to_pylist()]
-    names = pc.replace_with_mask(pc.ascii_lower(names), foreign, pa.array(folded, pa.large_string()))
-    return pc.ascii_split_whitespace(pc.replace_substring_regex(names, "[[:punct:][:cntrl:]]", " "))
+    if folded:
+        names = pc.replace_with_mask(names, foreign, pa.array(folded, pa.large_string()))
+    *layout, content = names.buffers()
+    plain = pa.py_buffer(content.to_pybytes().translate(PLAIN_BYTES))
+    return pc.ascii_split_whitespace(pa.Array.from_buffers(names.type, len(names), [*layout, plain]))
 
 
 def _starts(lengths: Integers) -> Integers:

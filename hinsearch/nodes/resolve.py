@@ -8,7 +8,7 @@ import numpy as np
 from hinsearch.engine.network import Network, memoize
 from hinsearch.errors import QueryError, unknown
 from hinsearch.nodes.directory import Directory, directory_of
-from hinsearch.nodes.finder import finder_of
+from hinsearch.nodes.finder import finder_of, finders_of
 from hinsearch.nodes.names import could_be_called, fold, surname_last, with_full_number, without_number, words
 from hinsearch.nodes.neighbours import abouts, degrees
 from hinsearch.results import Node
@@ -140,8 +140,8 @@ def _best_named(network: Network, text: str, types: Iterable[str], k: int) -> di
     """The k nodes whose names fit best, each with its score and its number of edges."""
     found = {
         Place(kind, position): (score, edges)
-        for kind in types
-        for score, edges, position in finder_of(network, kind).find(text, k)
+        for kind, finder in finders_of(network, tuple(types)).items()
+        for score, edges, position in finder.find(text, k)
     }
     return {place: found[place] for place in sorted(found, key=found.__getitem__, reverse=True)[:k]}
 

@@ -6,6 +6,7 @@ import pytest
 from rapidfuzz.distance import OSA
 
 import hinsearch
+from hinsearch.nodes import finder
 
 
 def fits(asked, word):
@@ -39,3 +40,12 @@ def test_an_alignments_guesses_do_not_count_as_links(odd_store):
     with hinsearch.open(odd_store) as graph:
         assert [match.known for match in graph.lookup("author:4", k=1)] == [False]
         assert graph.find("Author 4", type="author")[0].edges == len(graph.similar("author:4", "AP"))
+
+
+def test_types_that_are_indexed_side_by_side_split_names_at_every_sign(build, monkeypatch):
+    monkeypatch.setattr(finder, "MANY_NAMES", 0)
+    names = [f"{start}{chr(code)}ZED" for start in ("Ab", "Åb") for code in range(33, 128)]
+    tables = {kind: [("id", "name"), *enumerate(names)] for kind in ("person", "place")}
+    graph = build({"visits person place": "0-1"}, tables | {"nothing": [("id", "name")]})
+    found = {(match.type, match.name) for match in graph.find("zed ab", k=1000) if match.score > 0.9}
+    assert found == {(kind, name) for kind in tables for name in names if not name[2].isalnum()}
