@@ -25,6 +25,7 @@ PEOPLE = [
     "Version 1.5",
     "Alexander Kim",
     "Alexandra Kim",
+    "Ruiz, Ana",
 ]
 
 
@@ -46,6 +47,8 @@ def people(build):
         ("Jennifer A. Widom", "Jennifer Widom"),
         ("J. Widom", "Jennifer Widom"),
         ("Widom, Jennifer", "Jennifer Widom"),
+        ("Ana Ruiz", "Ruiz, Ana"),
+        ("A. Ruiz", "Ruiz, Ana"),
         ("Wei Wang 11", "Wei Wang 0011"),
         ("Jeff Ullman", "Jeffrey D. Ullman"),
         ("Jeffrey David Ullman", "Jeffrey D. Ullman"),

@@ -55,6 +55,22 @@ def test_a_text_links_to_words_alone(library):
     assert list(library.similar(type="paper", text="tides").paths) == ["PTP", "PTPTP"]
 
 
+def test_a_text_needs_no_type_if_only_one_has_words(library):
+    assert library.similar(text="trees", to="author").records() == (
+        library.similar(type="paper", text="trees", to="author").records()
+    )
+    assert library.similar(text="trees").query.type == "paper"
+
+
+def test_a_text_needs_a_type_if_several_have_words(tmp_path):
+    texts = pd.DataFrame({"id": list(TITLES), "name": list(TITLES.values())})
+    types = {"paper": {"data": texts}, "book": {"data": texts}, "term": {}}
+    relations = {f"{kind}_words": {"from": kind, "to": "term", "words": "name"} for kind in ("paper", "book")}
+    hinsearch.load(tmp_path / "graph.hin", {"types": types, "relations": relations})
+    with hinsearch.open(tmp_path / "graph.hin") as graph, pytest.raises(QueryError, match="`type=`"):
+        graph.similar(text="trees")
+
+
 def test_the_scores_of_texts_can_be_compared(library):
     close, loose = (
         scores_of(library.similar(type="paper", text=text, to="author")) for text in ("fast graphs", "fast tides")
@@ -87,7 +103,7 @@ def test_a_reason_names_the_rare_before_the_common(build):
         ({"type": "paper", "text": "the zebra"}, "No word of the text is in the store"),
         ({"type": "term", "linked_to": "ann"}, "No relation links a term to author:ann"),
         ({"type": "paper", "linked_to": {"ann": 2}}, "writes has no weights"),
-        ({"text": "trees"}, "`type=`"),
+        ({"linked_to": "ann"}, "`type=`"),
         ({"node": "p1", "text": "trees"}, "either nodes of the store"),
         ({"text": "trees", "path": "PTP", "measure": "ppr"}, "only nodes that are in the store"),
         ({"node": "p1", "path": "paper ~ paper"}, "`hinsearch embed`"),

@@ -54,9 +54,10 @@ def surname_last(text: str) -> str:
 def could_be_called(name: str, asked: str) -> bool:
     """Whether `asked` is a person's `name` with a nickname or initials, or with middle initials added or left out.
 
-    Only a letter with a full stop is an initial, so that the hepatitis B virus is not the hepatitis virus.
+    Either may have its surname first, as in BibTeX. Only a letter with a full stop is an initial, so that the
+    hepatitis B virus is not the hepatitis virus.
     """
-    own, given = (fold(without_number(text).replace(".", ". ")).split() for text in (name, asked))
+    own, given = (fold(surname_last(without_number(text)).replace(".", ". ")).split() for text in (name, asked))
     if min(len(own), len(given)) < 2 or own[-1] != given[-1]:
         return False
     if not (_abbreviates(given[0], own[0]) or own[0] in full_names(given[0])):

@@ -63,6 +63,8 @@ class Question(NamedTuple):
             raise UsageError(either if outside else f"There is no query. {either}")
         if nodes:
             return _members(network, nodes, kind)
+        if not kind and self.text is not None and len(described := text_types(network)) == 1:
+            [kind] = described
         if not kind:
             raise UsageError("Say with `type=` what kind of node the text or the links describe.")
         weights = self.linked_to if isinstance(self.linked_to, Mapping) else {}

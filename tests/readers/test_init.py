@@ -28,6 +28,11 @@ FILMS = """id,title,year,director,genres,plot
             "my_film-director:2 my_film-genre:5 my_film-word:6",
         ),
         ({"r.csv": "Who,,What,\nsource,target,year,note\na,b,1,x\na,c,2,y\n"}, "node-node:2"),
+        (
+            {"shop.csv": 'id,name,brand,price\n1,Pen,Ace,$9.00\n2,Ink,Ace,$9.00\n3,Desk,Oak,"$1,200.00"\n'},
+            "shop-brand:3",
+        ),
+        ({"shop.csv": "id;name;brand;price;tax\n1;Pen;Ace;9,50 €;7%\n2;Ink;Oak;9,50 €;19%\n"}, "shop-brand:2"),
         ({"films.csv": "title,genres\nHeat,a|b\nHeat,b\n"}, "film-genre:3"),
         ({"r.csv": "userId,movieId,rating,timestamp\n1,1,4.5,9\n1,2,3,9\n"}, "user-movie:2"),
         ({"r.csv": "user;artist;plays\nann;x;1,234\nbob;x;2\n"}, "user-artist:2"),

@@ -16,6 +16,7 @@ from hinsearch.readers.tables.numbers import WRITTEN_WITH
 SAMPLE_ROWS = 20_000
 NUMBER = "|".join(WRITTEN_WITH.values())
 DATE = r"(?i)^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|(\d\d?\W+)?[a-z]{3,9}\W+(\d\d?\W+)?\d{4}$|\d\d?:\d\d)"
+AMOUNT = r"^(-?\p{Sc} ?-?\d[\d.,]*|-?\d[\d., ]*(\p{Sc}|%))$"
 LINK_OR_TRUTH = r"(?i)^(https?://|(true|false|yes|no)$)"
 DATE_FORMATS = [
     day + time
@@ -119,7 +120,7 @@ class Field:
     @cached_property
     def measurement(self) -> bool:
         """Whether its values describe a row, as a year does, and name nothing."""
-        return not len(self.filled) or self.numeric or self.mostly(DATE) or self.mostly(LINK_OR_TRUTH)
+        return not len(self.filled) or self.numeric or any(map(self.mostly, (AMOUNT, DATE, LINK_OR_TRUTH)))
 
     @property
     def is_prose(self) -> bool:
