@@ -11,6 +11,7 @@ import pytest
 import sqlite_utils
 
 import hinsearch
+from hinsearch.store.writing.triggers import FEW_ROWS
 from tests.graphs import ROOT, random_graph, scores_of, write_schema
 from tests.stores import run_sql
 
@@ -190,3 +191,14 @@ def test_the_triggers_of_a_new_store_are_those_that_sqlite_would_make(tmp_path, 
             connection.execute(f"DROP TRIGGER {name}")
             connection.execute(sql)
         assert connection.execute(query).fetchall() == written
+
+
+@pytest.mark.parametrize("removed", [3, FEW_ROWS + 1])
+def test_a_removal_of_few_rows_or_many_leaves_no_stale_answer(build, removed):
+    graph = build({"likes user item": [(user, "i") for user in range(FEW_ROWS + 5)]})
+    assert len(graph.similar("item:i", "IU", k=2 * FEW_ROWS)) == FEW_ROWS + 5
+    graph.remove(type="user", node=range(removed))
+    assert {row.id for row in graph.similar("item:i", "IU", k=2 * FEW_ROWS)} == set(
+        map(str, range(removed, FEW_ROWS + 5))
+    )
+    assert graph.info()["relations"]["likes"]["edges"] == FEW_ROWS + 5 - removed

@@ -243,13 +243,18 @@ def delete_rows(database: Database, table: str, condition: str) -> int:
     """Counting first spares most tables of a wide schema the cost of suspending their triggers."""
     rows = f"FROM {quoted(table)} WHERE {condition}"
     (found,) = database.execute(f"SELECT count(*) FROM (SELECT 1 {rows} LIMIT {FEW_ROWS})").fetchone()
-    if found == FEW_ROWS:
-        return change_rows(database, table, f"DELETE {rows}")
-    return database.execute(f"DELETE {rows}").rowcount if found else 0
+    return change_rows(database, table, f"DELETE {rows}", few=found < FEW_ROWS) if found else 0
 
 
-def change_rows(database: Database, table: str, statement: str, values: Iterable[Sequence[Any]] = ((),)) -> int:
-    """Run a statement on a table for each of `values`, and count its rows. One stamp is drawn if there are any."""
+def change_rows(
+    database: Database, table: str, statement: str, values: Iterable[Sequence[Any]] = ((),), few: bool = False
+) -> int:
+    """Run a statement on a table for each of `values`, and count its rows. The stamp changes if there are any.
+
+    `few` says that it changes fewer than FEW_ROWS, for which the triggers stay in place.
+    """
+    if few:
+        return database.conn.executemany(statement, values).rowcount
     with suspended(database, _table_triggers(table)):
         rows = database.conn.executemany(statement, values).rowcount
     if rows:
