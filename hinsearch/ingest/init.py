@@ -52,7 +52,8 @@ def init(
     Raises
     ------
     InputError
-        If a file cannot be read, if the files give no edge, or if `output` exists and `replace` is not set.
+        If a file cannot be read, if the files give neither an edge nor two tables of names to align, or if `output`
+        exists and `replace` is not set.
 
     Examples
     --------
@@ -128,10 +129,15 @@ def _describe_themselves(files: list[Input], alone: bool) -> bool:
 def _checked(draft: Draft, folder: Path) -> Contents:
     """What the files give when they are read by the draft."""
     contents = Contents()
-    if draft.relations or draft.sources:
+    # Tables of names need no edges to be matched with each other.
+    named = [] if draft.relations or draft.sources else [kind for kind, keys in draft.types.items() if keys.get("name")]
+    if draft.relations or draft.sources or len(named) > 1:
         with closing(read_all([SchemaSources(tomllib.loads(draft.entries()), folder)])) as batches:
             contents = assemble(batches)
-    if not any(len(edges.sources) for edges in contents.edges.values()):
+    if len(named) > 1:
+        match = f"hinsearch align STORE --between {named[0]} {named[1]}"
+        draft.notes.append(f"The files give no edges, so `similar` finds nothing. To match their rows, run: {match}")
+    elif not any(len(edges.sources) for edges in contents.edges.values()):
         fates = [f"{column} is {fate}" for _, columns in draft.columns for column, fate in columns.items()]
         found = f" Of the columns, {listing(fates)}." if fates else ""
         raise InputError(

@@ -188,3 +188,14 @@ def test_nothing_is_drafted_for_what_gives_no_graph(tmp_path, text, message):
     with pytest.raises(hinsearch.InputError, match=message):
         init(tmp_path / "t.txt", output=tmp_path / "s.toml")
     assert not (tmp_path / "s.toml").exists()
+
+
+def test_two_tables_of_names_are_drafted_to_be_aligned(tmp_path):
+    (tmp_path / "old.csv").write_text("id,name\n1,Ana Ruiz\n2,Ben Okoro\n3,Cleo Marsh\n")
+    (tmp_path / "new.csv").write_text("id,name\na,Benjamin Okoro\nb,Ana M. Ruiz\nc,Dev Patel\n")
+    text = init(tmp_path / "old.csv", tmp_path / "new.csv", output=tmp_path / "s.toml")
+    assert "give no edges" in text
+    hinsearch.load(tmp_path / "g.hin", tmp_path / "s.toml")
+    with hinsearch.open(tmp_path / "g.hin") as graph:
+        graph.align(between=["old", "new"])
+        assert graph.lookup("old:1")[0].name == "Ana M. Ruiz"
