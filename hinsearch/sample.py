@@ -34,7 +34,8 @@ def demo(store: FilePath | None = None, *, acm: bool = False, replace: bool = Fa
     store
         Where to keep the sample's DBLP half.
     acm
-        Keep the ACM half there too. Most names then fit two authors, one in each half.
+        Keep the ACM half there too. Most names then fit two authors, one in each half, so the questions without a
+        path are left out.
 
     Returns
     -------

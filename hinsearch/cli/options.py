@@ -82,7 +82,7 @@ results = together(
 # Who asks.
 question = together(
     click.argument("nodes", metavar="[NODE]...", nargs=-1),
-    click.option("--type", metavar="TYPE", help="The type of the query, where no path gives it."),
+    click.option("--type", metavar="TYPE", help="The type of the query, where no path or text gives it."),
     click.option("--text", help="The words of a node that is not in the store."),
     click.option("--linked-to", multiple=True, metavar="[RELATION=]NODE", help="A link of such a node."),
 )

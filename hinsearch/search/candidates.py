@@ -55,6 +55,11 @@ def shortest_paths(network: Network, source: str, target: str) -> list[Metapath]
     return [first, *islice(takewhile(lambda path: len(path) == len(first), every), MAX_CANDIDATES - 1)]
 
 
+def one_shortest(network: Network, source: str, target: str) -> list[Metapath]:
+    """One of the shortest paths, if there is any."""
+    return list(islice(enumerate_paths(network.schema, source, target, FARTHEST_STEPS), 1))
+
+
 def shunned(network: Network, source: str, target: str) -> frozenset[str]:
     """The guessed relations, unless they lie on a shortest way from one type to the other."""
     across = source != target and any(path.uses(network.guessed) for path in shortest_paths(network, source, target))
@@ -104,8 +109,7 @@ def coverage(network: Network, path: Metapath) -> int:
 def by_meaning(network: Network, source: str, target: str) -> list[Metapath]:
     """The step `~`, followed by the shortest way to the target's type."""
     near = Metapath((Step.built_in(NEAR, source, source),))
-    onwards = islice(enumerate_paths(network.schema, source, target, FARTHEST_STEPS), 1)
-    return [near] if source == target else [near.then(path) for path in onwards]
+    return [near] if source == target else [near.then(path) for path in one_shortest(network, source, target)]
 
 
 def known_steps(network: Network, kind: str) -> list[Step]:

@@ -16,7 +16,7 @@ from hinsearch.nodes.neighbours import edges_of, label
 from hinsearch.nodes.resolve import NodeName, node_at, resolve
 from hinsearch.results import Table
 from hinsearch.search import limits
-from hinsearch.search.candidates import FARTHEST_STEPS, appeal, by_meaning
+from hinsearch.search.candidates import appeal, by_meaning, one_shortest
 from hinsearch.search.plans import check_ends, parsed
 from hinsearch.search.routes import check_types, suits
 from hinsearch.store.alignments import stored_alignments
@@ -100,7 +100,7 @@ def _between(network: Network, source: str, target: str, lacking: frozenset[Step
     paths = [*_built_in(network, source, target), *useful]
     usable = (choice for path in paths if (choice := _choice(network, path)).measures)
     return ChoicesDocument(
-        types=[kind for kind in network.schema.types if _shortest(network, source, kind)],
+        types=[kind for kind in network.schema.types if one_shortest(network, source, kind)],
         paths=list(islice(usable, MAX_OFFERED)),
         given=None,
         measures=[name for name in _measures() if _works_without_path(network, source, target, name)],
@@ -131,7 +131,7 @@ def _most_useful(network: Network, source: str, target: str) -> list[Metapath]:
     listed = islice(enumerate_paths(network.schema, source, target, MAX_STEPS), MAX_WEIGHED)
     sizes = {name: network.edge_count(name) for name in network.schema.relations}
     ranks = {}
-    for path in [*listed, *round_trips] or _shortest(network, source, target):
+    for path in [*listed, *round_trips] or one_shortest(network, source, target):
         crosses = [step.relation.name in crossings for step in path.steps]
         if not any(map(all, pairwise(crosses))) and not _idles(network, path):
             ranks[path] = sum(crosses), -appeal(path), -min(sizes[step.relation.name] for step in path.steps)
@@ -154,11 +154,6 @@ def _crossings(network: Network) -> set[str | None]:
 def _own_steps(network: Network, kind: str) -> list[Step]:
     """The steps from a type that stay within its network."""
     return [step for step in steps_from(network.schema, kind) if step.relation.name not in _crossings(network)]
-
-
-def _shortest(network: Network, source: str, target: str) -> list[Metapath]:
-    """One of the shortest paths, if there is any."""
-    return list(islice(enumerate_paths(network.schema, source, target, FARTHEST_STEPS), 1))
 
 
 def _linking(network: Network, source: str, target: str) -> list[Metapath]:
