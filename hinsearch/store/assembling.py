@@ -40,7 +40,7 @@ def assemble(batches: Iterable[Batch], stored: Mapping[str, Relation] | None = N
         assembly = _Assembly(stored or {}, pool)
         for batch in batches:
             assembly.take(batch)
-        return assembly.finish()
+    return assembly.finish()
 
 
 class _Assembly:
@@ -94,13 +94,14 @@ class _Assembly:
 
     def finish(self) -> Contents:
         self._catch_up(0)
+        # Arrow would keep what it has freed, and numpy could not use it.
+        pa.default_memory_pool().release_unused()
         if not self.types:
             raise InputError("The sources hold no nodes and no edges.")
         if sum(piece.sources.size for pieces in self.pieces.values() for piece in pieces) > MAX_EDGES:
             raise TooLargeError(f"A store holds up to {MAX_EDGES:,} edges. Load a part of the graph.")
         for kind in track(self.types.values(), "Numbering the nodes"):
             self._merge_nodes(kind)
-            # Arrow would keep what it has freed, and numpy could not use it.
             pa.default_memory_pool().release_unused()
         for relation in track(self.relations.values(), "Sorting the edges"):
             self._merge_edges(relation)

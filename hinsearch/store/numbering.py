@@ -52,7 +52,7 @@ def joined(parts: Iterable[Places]) -> Places:
 
 
 def _are_numbers(ids: pa.Array) -> bool:
-    """Whether all the ids would be spelled the same after a turn as numbers, which 007 would not."""
+    """Whether all the ids are whole numbers that read back unchanged, as 007 would not."""
     if ids.type != pa.string():
         return ids.type == pa.int32()
     # The first id alone tells most columns of other text.
@@ -87,6 +87,7 @@ def _first_of_each(numbers: Places) -> Places:
 
 
 def _number_by_hashing(columns: Sequence[IdColumn]) -> pa.Array:
+    """Of a compacted column, only the distinct ids are hashed as text."""
     for column in columns:
         if column.ids.type == pa.int32():
             column.ids = pc.dictionary_encode(column.ids)
