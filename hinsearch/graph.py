@@ -14,7 +14,7 @@ from hinsearch.align.evaluation.compare import Names
 from hinsearch.align.lookup import Counterparts
 from hinsearch.align.run import Aligned, Aligner
 from hinsearch.embedding import Embedded
-from hinsearch.engine.cache import Cache
+from hinsearch.engine.changes.network import network_of
 from hinsearch.engine.network import Network, Options
 from hinsearch.evaluation import rankings as ranking_evaluation
 from hinsearch.evaluation.comparison import Comparison
@@ -82,7 +82,7 @@ class Graph:
             view = self._view = None
             gc.collect()
         if view is None or view.snapshot is not snapshot:
-            view = self._view = Network(snapshot, Cache(snapshot, preload=not self._options.one_shot), self._options)
+            view = self._view = network_of(snapshot, self._options)
         return view
 
     def close(self) -> None:

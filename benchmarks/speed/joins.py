@@ -1,7 +1,6 @@
-"""HeteSim joins through `graph.join`, beside sparse_dot_topn on as many threads."""
+"""Joins through `graph.join`, beside sparse_dot_topn on as many threads."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,28 +8,51 @@ from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
 import hinsearch
-from benchmarks.speed.peers import Bibliography
+from benchmarks.speed.peers import PlainGraph
 from benchmarks.timing import duration, timed
+from hinsearch.support.threads import cores
 
-HEADER = ["Path", "Authors", "Threads", "hinsearch", "sparse_dot_topn", "Peer / hinsearch"]
-SOURCES = {"APVPA": 40_000, "APTPA": 4_000}
+# The peer multiplies and cuts, so it cannot divide as PathSim does.
+MEASURES = ["hetesim", "pcrw", "count", "tfidf"]
+HEADER = ["Graph", "Path", "Sources", "hinsearch", *MEASURES]
+MIN_PEER_SECONDS = 0.2
+# A path that would take the peer more multiplications is joined for a random sample of its sources.
+MAX_MULTIPLICATIONS = 2e9
 K = 10
 
 
-def rows(store: Path, seed: int) -> Iterator[list[object]]:
-    graph, threads = Bibliography.read(store), os.cpu_count()
-    with hinsearch.open(store) as ours:
-        for path, count in SOURCES.items():
-            left, right, _ = graph.factors(path, "hetesim")
-            left, right = sparse.csr_matrix(left), sparse.csr_matrix(right)
-            authors = graph.authors("typical", count, seed)
-            nodes = [f"author:{graph.ids[author]}" for author in authors]
-            ours.join(path, measure="hetesim", nodes=nodes[:100])
-            our_seconds, pairs = timed(ours.join, path, measure="hetesim", k=K, nodes=nodes, threads=threads)
-            seconds, top = timed(sp_matmul_topn, left[authors], right, K + 1, sort=True, n_threads=threads)
-            # Each row's best is 1: the author itself, or an equal.
-            np.testing.assert_allclose(
-                pairs.arrow["score"], np.delete(top.data, top.indptr[:-1][np.diff(top.indptr) > 0])
-            )
-            ratio = f"{seconds / our_seconds:.1f}×"
-            yield [path, f"{len(nodes):,}", threads, duration(our_seconds), duration(seconds), ratio]
+def rows(label: str, store: Path, paths: Sequence[str], seed: int) -> Iterator[list[object]]:
+    """For each measure, the peer's time over ours. Paths that take the peer no time are left out."""
+    graph = PlainGraph.read(store)
+    for path in paths:
+        with hinsearch.open(store) as ours:
+            sources = _sources(graph, path, seed)
+            times = [_times(graph, ours, path, measure, sources) for measure in MEASURES]
+        if max(theirs for _, theirs in times) > MIN_PEER_SECONDS:
+            own = [own for own, _ in times]
+            count = "all" if sources is None else f"{len(sources):,}"
+            ratios = [f"{theirs / own:.1f}×" for own, theirs in times]
+            yield [label, path, count, f"{duration(min(own))} to {duration(max(own))}", *ratios]
+
+
+def _sources(graph: PlainGraph, path: str, seed: int) -> np.ndarray | None:
+    left, right, _ = graph.factors(path, "count")
+    share = MAX_MULTIPLICATIONS / np.diff(right.indptr)[left.indices].sum()
+    return None if share >= 1 else graph.sources(path, "typical", int(share * left.shape[0]), seed)
+
+
+def _times(
+    graph: PlainGraph, ours: hinsearch.Graph, path: str, measure: str, sources: np.ndarray | None
+) -> tuple[float, float]:
+    left, right = map(sparse.csr_matrix, graph.factors(path, measure)[:2])
+    nodes = None if sources is None else [graph.key(path[0], source) for source in sources]
+    sources = np.arange(left.shape[0]) if sources is None else sources
+    ours.join(path, measure=measure, nodes=[graph.key(path[0], source) for source in sources[:100]])
+    own, pairs = timed(ours.join, path, measure=measure, k=K, nodes=nodes)
+    same_type = path[0] == path[-1]
+    theirs, top = timed(sp_matmul_topn, left[sources], right, K + same_type, sort=True, n_threads=cores())
+    owners = np.repeat(np.arange(len(sources)), np.diff(top.indptr))
+    kept = (top.indices != sources[owners]) | (not same_type)
+    ranks = np.arange(kept.sum()) - np.searchsorted(owners[kept], owners[kept])
+    np.testing.assert_allclose(pairs.arrow["score"], top.data[kept][ranks < K])
+    return own, theirs

@@ -1,5 +1,6 @@
 """Names for kinds of arrays, and what is done to all the rows of a sparse matrix at once."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+
+ENTRIES_PER_BAND = 250_000
 
 
 def spans(starts: Integers, lengths: Integers) -> Integers:
@@ -21,6 +24,12 @@ def children(starts: Integers, parents: Integers) -> tuple[Integers, Integers]:
     firsts = starts[parents]
     lengths = starts[parents + 1] - firsts
     return spans(firsts, lengths), lengths
+
+
+def bands(starts: Integers) -> list[tuple[int, int]]:
+    """Runs of rows with about equally many entries, to be shared out among threads."""
+    cuts = np.searchsorted(starts[:-1], np.arange(ENTRIES_PER_BAND, starts[-1], ENTRIES_PER_BAND)).tolist()
+    return list(pairwise([0, *cuts, len(starts) - 1]))
 
 
 def reduce_rows(operation: np.ufunc, values: NDArray[Any], starts: Integers) -> NDArray[Any]:

@@ -1,7 +1,7 @@
 """A disposable cache of arrays on disk, read by memory mapping.
 
 An entry's key names everything that it was derived from, including the versions of the store's tables and of the code.
-So an entry is never stale: after a change it is no longer asked for, and in time it is evicted.
+So an entry is never stale. Its file is named after the key without the versions, so a new version replaces the old.
 """
 
 import hashlib
@@ -9,6 +9,7 @@ import json
 import mmap
 import os
 import random
+import re
 import secrets
 import threading
 from collections.abc import Callable, Hashable
@@ -34,6 +35,8 @@ Value = TypeVar("Value")
 ALIGNMENT = 64
 # Each mapping holds a file open, so small entries are read instead.
 MIN_MAPPED_BYTES = 2**20
+# A key is a name, perhaps the tag of the type whose nodes it has read, and a version: `9f…#a1…@07…`.
+VERSION = re.compile("@[0-9a-f]{32}")
 
 
 class Memo(dict[Hashable, Any]):
@@ -85,23 +88,35 @@ class Cache:
     def array(self, key: str, build: Callable[[], Any]) -> NDArray[Any]:
         return self.arrays(key, lambda: {"value": np.asarray(build())})["value"]
 
+    def in_memory(self, key: Hashable, build: Callable[[], Value]) -> Value:
+        """A value that is quicker to build again than to write."""
+        return self._open.built(("in memory", key), build)
+
+    def has(self, key: str) -> bool:
+        with suppress(OSError, ValueError, KeyError, TypeError), self._path(key).open("rb") as file:
+            return bool(json.loads(file.readline())["version"] == digest(self.version, key))
+        return False
+
+    def _path(self, key: str) -> Path:
+        return self._folder / (VERSION.sub("", key) + cache_folder.ENTRY)
+
     def _read_or_build(self, key: str, build: Callable[[], Arrays]) -> Arrays:
-        path = self._folder / (digest(self.version, key) + cache_folder.ENTRY)
-        arrays = _read(path, self._preload)
+        path, version = self._path(key), digest(self.version, key)
+        arrays = _read(path, version, self._preload)
         if arrays is None:
-            arrays = self._build(path, build)
+            arrays = self._build(path, version, build)
         self._opened_bytes += sum(array.nbytes for array in arrays.values())
         return arrays
 
-    def _build(self, path: Path, build: Callable[[], Arrays]) -> Arrays:
+    def _build(self, path: Path, version: str, build: Callable[[], Arrays]) -> Arrays:
         built = read_only(build())
         # Without room or the right to write, the arrays serve this process from memory.
         with suppress(OSError):
-            self._write(path, built)
+            self._write(path, version, built)
             # `remove` may just have cleared the folder, and the entry may hold the names that it removed.
             if self._nodes_have_changed():
                 path.unlink()
-        return _read(path, self._preload) or built
+        return _read(path, version, self._preload) or built
 
     def _nodes_have_changed(self) -> bool:
         then = self._snapshot
@@ -112,7 +127,7 @@ class Cache:
         tables = map(node_table, then.schema.types)
         return now is not then and any(now.versions.get(table, "") != then.versions[table] for table in tables)
 
-    def _write(self, path: Path, arrays: Arrays) -> None:
+    def _write(self, path: Path, version: str, arrays: Arrays) -> None:
         layout = {}
         size = 0
         body: list[bytes | memoryview] = []
@@ -127,7 +142,7 @@ class Cache:
         if random.SystemRandom().random() < 200 * cache_folder.charge(size, self._limit) / self._limit:
             cache_folder.make_room(size, self._limit)
         checksum = reduce(lambda so_far, part: crc32(part, so_far), body, 0)
-        header = json.dumps({"checksum": checksum, "arrays": layout}).encode() + b"\n"
+        header = json.dumps({"version": version, "checksum": checksum, "arrays": layout}).encode() + b"\n"
         draft = path.with_suffix(f".{secrets.token_hex(4)}{cache_folder.DRAFT}")
         try:
             draft.touch(mode=0o600)
@@ -149,8 +164,21 @@ def read_only(arrays: Arrays) -> Arrays:
     return views
 
 
+def cache_key(*parts: object) -> str:
+    """The key of what is derived from `parts`, which may hold other keys."""
+    text = repr([digest(part) if isinstance(part, np.ndarray) else part for part in parts])
+    tags = set(cache_folder.TAG.findall(text))
+    tag = cache_folder.SEVERAL_TYPES if len(tags) > 1 else "".join(tags)
+    return f"{digest(VERSION.sub('', text))}{tag}@{digest(text)}"
+
+
+def versioned(name: str, *version: object) -> str:
+    """A part of a key. Entries that differ only in its version replace each other."""
+    return f"{name}@{digest(*version)}"
+
+
 def digest(*parts: object) -> str:
-    """A short key that stands for all of `parts`."""
+    """A short text that stands for all of `parts`."""
     hashed = hashlib.blake2b(digest_size=16)
     for part in parts:
         hashed.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
@@ -162,8 +190,8 @@ def _padding(size: int) -> int:
     return -size % ALIGNMENT
 
 
-def _read(path: Path, preload: bool) -> Arrays | None:
-    """The entry's arrays, or None if it is missing or damaged."""
+def _read(path: Path, version: str, preload: bool) -> Arrays | None:
+    """The entry's arrays, or None if it is missing, damaged or of another version."""
     try:
         with path.open("rb") as file:
             status = os.fstat(file.fileno())
@@ -171,18 +199,20 @@ def _read(path: Path, preload: bool) -> Arrays | None:
             content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else file.read()
         end = content.find(b"\n") + 1
         header = json.loads(content[:end])
+        if header["version"] != version:
+            return None
         body = memoryview(content)[end + _padding(end) :]
         # A large entry's checksum is tested once. A receipt then vouches for it, until anything touches the file.
         receipt = path.with_suffix(cache_folder.RECEIPT)
-        version = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}".encode()
-        vouched = mapped and receipt.exists() and receipt.read_bytes() == version
+        state = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}".encode()
+        vouched = mapped and receipt.exists() and receipt.read_bytes() == state
         if not vouched and crc32(body) != header["checksum"]:
             return None
         if vouched and preload:
             np.frombuffer(body, np.uint8)[:: mmap.PAGESIZE].max()
         with suppress(OSError):
             if mapped and not vouched:
-                receipt.write_bytes(version)
+                receipt.write_bytes(state)
             os.utime(receipt if mapped else path)
         return {name: np.ndarray(shape, dtype, body, at) for name, (dtype, shape, at) in header["arrays"].items()}
     except (OSError, ValueError, KeyError, TypeError):

@@ -1,17 +1,17 @@
 """Products of chains of matrices: how large they would be, and the cheapest order in which to multiply."""
 
-from collections.abc import Sequence
-from functools import cache, partial
-from itertools import pairwise
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hinsearch.engine.arrays import Floats, reduce_rows
-from hinsearch.engine.cache import digest
+from hinsearch.engine.arrays import Floats, bands, reduce_rows
+from hinsearch.engine.cache import cache_key
 from hinsearch.engine.matrix import MAX_ENTRIES, Matrix
 from hinsearch.engine.query import Outsider
-from hinsearch.engine.sparse import Vector, carry
+from hinsearch.engine.sparse import CSR, Vector, carry
 from hinsearch.errors import TooLargeError
 from hinsearch.support.progress import working
 from hinsearch.support.threads import in_threads
@@ -24,11 +24,16 @@ BYTES_PER_ENTRY = 64
 MAX_GROWTH = 30
 ALWAYS_WORTH_ENTRIES = 5_000_000
 MAX_EXPONENT = 140
-ENTRIES_PER_BAND = 250_000
 
 
 def chain_key(chain: Chain) -> str:
-    return digest([matrix.key for matrix in chain])
+    return cache_key([matrix.key for matrix in chain])
+
+
+def estimate(label: str, chain: Chain, build: Callable[[], Any]) -> NDArray[Any]:
+    """A few numbers about a chain, from the cache. Those of a patched chain must not replace those of its base."""
+    patched = any(matrix.base for matrix in chain)
+    return chain[0].cache.array(cache_key(label, patched, chain_key(chain)), build)
 
 
 def backwards(chain: Chain) -> list[Matrix]:
@@ -56,7 +61,7 @@ def sum_over_columns(matrix: Matrix, values: Floats) -> Floats:
 
 def entries(chain: Chain) -> float:
     """A bound on the entries of the product."""
-    return float(chain[0].cache.array(digest("entries", chain_key(chain)), lambda: row_entries(chain).sum()))
+    return float(estimate("entries", chain, lambda: row_entries(chain).sum()))
 
 
 def _best_order(chain: Chain) -> tuple[float, Any]:
@@ -75,7 +80,7 @@ def _best_order(chain: Chain) -> tuple[float, Any]:
 
 def cost(chain: Chain) -> float:
     """A bound on the entries that building the product would make."""
-    return float(chain[0].cache.array(digest("cost", chain_key(chain)), lambda: _best_order(chain)[0]))
+    return float(estimate("cost", chain, lambda: _best_order(chain)[0]))
 
 
 def fits(chain: Chain, budget: int) -> bool:
@@ -89,7 +94,10 @@ def worth_building(chain: Chain, budget: int) -> bool:
 
 def check_range(chain: Chain, tiny_matters: bool) -> None:
     """Refuse a product whose squared entries could overflow or, if that matters, vanish."""
-    ranges = [matrix.cache.array(digest("range", matrix.key), partial(_exponents, matrix)) for matrix in stored(chain)]
+    check_exponents([exponents(matrix) for matrix in stored(chain)], tiny_matters)
+
+
+def check_exponents(ranges: Sequence[Floats], tiny_matters: bool) -> None:
     least, greatest = np.sum([np.zeros(2), *ranges], axis=0)
     if greatest > MAX_EXPONENT or (tiny_matters and least < -MAX_EXPONENT):
         raise TooLargeError(
@@ -98,9 +106,12 @@ def check_range(chain: Chain, tiny_matters: bool) -> None:
         )
 
 
-def _exponents(matrix: Matrix) -> Floats:
+def exponents(matrix: Matrix) -> Floats:
+    return estimate("range", [matrix], lambda: exponents_of(matrix.rows))
+
+
+def exponents_of(rows: CSR) -> Floats:
     """The powers of ten of the least entry and of the greatest row sum, or 0 where 1 is more extreme."""
-    rows = matrix.rows
     return np.log10([rows.data.min(initial=1), reduce_rows(np.add, rows.data, rows.indptr).max(initial=1)])
 
 
@@ -118,7 +129,8 @@ def product(chain: Chain) -> Matrix:
     def outside_row(outsider: Outsider) -> Vector:
         return carry(chain[0].outside_row(outsider), [matrix.stepper for matrix in chain[1:]])
 
-    return Matrix(chain[0].cache, digest("product", chain_key(chain)), build, outside_row)
+    whole = Matrix(chain[0].cache, cache_key("product", chain_key(chain)), build, outside_row)
+    return next((matrix.patched_product(chain, whole) for matrix in chain if matrix.base), whole)
 
 
 def _multiplied(left: Any, right: Any) -> Any:
@@ -130,5 +142,4 @@ def _multiplied(left: Any, right: Any) -> Any:
         rows.sort_indices()
         return rows
 
-    cuts = np.searchsorted(left.indptr[:-1], np.arange(ENTRIES_PER_BAND, left.nnz, ENTRIES_PER_BAND)).tolist()
-    return vstack(in_threads(band, list(pairwise([0, *cuts, left.shape[0]]))), format="csr")
+    return vstack(in_threads(band, bands(left.indptr)), format="csr")

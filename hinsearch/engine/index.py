@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hinsearch.engine.arrays import Floats, Integers, Mask, reduce_rows
-from hinsearch.engine.cache import Arrays, digest
+from hinsearch.engine.cache import Arrays, cache_key
 from hinsearch.engine.factors import Normaliser
 from hinsearch.engine.matrix import Matrix, scale_rows
 from hinsearch.support.progress import working
@@ -66,11 +66,15 @@ class Index(NamedTuple):
     entries: Postings
 
 
+def index_key(targets: Matrix, normaliser: Normaliser) -> str:
+    return cache_key("index", normaliser.name, targets.key)
+
+
 def index_of(targets: Matrix, normaliser: Normaliser) -> Index:
     def flat() -> Arrays:
         return {name: array for part in _build(targets, normaliser) for name, array in part._asdict().items()}
 
-    arrays = targets.cache.arrays(digest("index", BLOCK_GROUPS, normaliser.name, targets.key), flat)
+    arrays = targets.cache.arrays(index_key(targets, normaliser), flat)
     return Index._make(part._make(map(arrays.get, part._fields)) for part in (Groups, Blocks, Segments, Postings))
 
 

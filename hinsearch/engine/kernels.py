@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hinsearch.engine.arrays import Floats, Integers
-from hinsearch.support.jit import kernel
+from hinsearch.engine.arrays import Floats, Integers, bands
+from hinsearch.support.jit import kernel, prefetch
+from hinsearch.support.threads import in_threads
 
 if TYPE_CHECKING:
     from hinsearch.engine.sparse import CSR
 
 # Bisecting a row beats reading it once it is this many times longer than the other.
 LOPSIDED = 16
+LOOK_AHEAD = 8
 
 unsigned = np.uint64
 
@@ -90,3 +92,32 @@ def quadratic_forms(starts: Integers, columns: Integers, values: Floats, gram: "
                 if place < end and gram.indices[place] == columns[other]:
                     forms[row] += values[one] * values[other] * gram.data[place]
     return forms
+
+
+def product_norms(left: "CSR", right: "CSR") -> Floats:
+    """The squared norm of each row of a product, which is not built."""
+    norms = np.empty(left.height)
+    in_threads(lambda band: _product_norms(left, right, *band, np.zeros(right.width), norms), bands(left.indptr))
+    return norms
+
+
+@kernel
+def _product_norms(left: "CSR", right: "CSR", first: int, end: int, sums: Floats, norms: Floats) -> None:
+    starts, columns, weights = right.indptr, right.indices, right.data
+    for row in range(first, end):
+        for entry in range(left.indptr[row], left.indptr[row + 1]):
+            # The next rows of `right` lie far apart, so the processor cannot foresee them.
+            ahead = starts[left.indices[min(entry + LOOK_AHEAD, len(left.indices) - 1)]]
+            prefetch(starts, left.indices[min(entry + 2 * LOOK_AHEAD, len(left.indices) - 1)])
+            prefetch(columns, ahead)
+            prefetch(weights, ahead)
+            middle = left.indices[entry]
+            for other in range(unsigned(starts[middle]), unsigned(starts[middle + 1])):
+                sums[np.uint32(columns[other])] += left.data[entry] * weights[other]
+        total = 0.0
+        for entry in range(left.indptr[row], left.indptr[row + 1]):
+            middle = left.indices[entry]
+            for other in range(unsigned(starts[middle]), unsigned(starts[middle + 1])):
+                total += sums[np.uint32(columns[other])] ** 2
+                sums[np.uint32(columns[other])] = 0.0
+        norms[row] = total

@@ -1,13 +1,13 @@
 """Lazy matrices: each is built on first use, and then kept in the cache under a key that says how it was derived."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hinsearch.engine.arrays import Floats, inverse, reduce_rows
-from hinsearch.engine.cache import Arrays, Cache, digest
+from hinsearch.engine.cache import Arrays, Cache, cache_key, versioned
 from hinsearch.engine.query import Outsider, Source
 from hinsearch.engine.sparse import CSR, Stepper, Vector
 from hinsearch.errors import QueryError, TooLargeError
@@ -27,6 +27,8 @@ def refuse_outsider(outsider: Outsider) -> Vector:
 class Matrix:
     # Whether `stepper` finds rows as they are asked for, because all `rows` would cost too much.
     on_demand = False
+    # The same matrix before a few changes, if this one is only a patch on that.
+    base: "Matrix | None" = None
 
     def __init__(
         self, cache: Cache, key: str, build: Callable[[], Any], outside_row: OutsideRow = refuse_outsider
@@ -47,7 +49,7 @@ class Matrix:
     @cached_property
     def rows(self) -> CSR:
         arrays = self.cache.arrays(self.key, self._arrays)
-        return CSR(arrays["starts"], arrays["columns"], arrays["values"], int(arrays["width"]))
+        return CSR(arrays["indptr"], arrays["indices"], arrays["data"], int(arrays["width"]))
 
     def first_row(self, source: Source) -> Vector:
         """The outsider's row, or the mean of the members' rows."""
@@ -70,7 +72,7 @@ class Matrix:
             changed = change(self.outside_row(outsider).as_row(self.stepper.width).scipy())
             return Vector(changed.indices, changed.data).where(changed.data != 0)
 
-        key = digest(label, self.key)
+        key = cache_key(label, self.key)
         return Matrix(self.cache, key, lambda: change(self.scipy()), outside_row if by_row else refuse_outsider)
 
     @cached_property
@@ -82,33 +84,27 @@ class Matrix:
     @cached_property
     def transitions(self) -> "Matrix":
         """Each row divided by its sum: the chances of a walk's next node. A row without edges stays empty."""
-        return self.derive("transitions", lambda matrix: scale_rows(matrix, inverse(matrix.sum(axis=1))), by_row=True)
+        return self.derive("transitions", by_sums, by_row=True)
+
+    def patched_product(self, chain: "Sequence[Matrix]", whole: "Matrix") -> "Matrix":
+        """The `whole` product of a chain that holds this matrix, as a patch on an earlier product if it can be one."""
+        return whole
 
     def squared_norms(self) -> Floats:
-        key = digest("squared norms", self.key)
+        key = cache_key("squared norms", self.key)
         return self.cache.array(key, lambda: reduce_rows(np.add, self.rows.data**2, self.rows.indptr))
 
     def _arrays(self) -> Arrays:
         matrix = self._build().tocsr()
         if matrix.nnz > MAX_ENTRIES:
             raise TooLargeError(f"A matrix may have up to {MAX_ENTRIES:,} entries, and this has {matrix.nnz:,}.")
-        if not matrix.data.all():
-            matrix = matrix.copy()
-            matrix.eliminate_zeros()
-        if not matrix.has_canonical_format:
-            matrix = matrix if matrix.data.flags.writeable and matrix.indices.flags.writeable else matrix.copy()
-            matrix.sum_duplicates()
-        return {
-            "starts": matrix.indptr.astype(np.int32, copy=False),
-            "columns": matrix.indices.astype(np.int32, copy=False),
-            "values": matrix.data.astype(np.float64, copy=False),
-            "width": np.array(matrix.shape[1]),
-        }
+        return {name: np.asarray(part) for name, part in CSR.from_scipy(matrix)._asdict().items()}
 
 
-def diagonal(cache: Cache, values: Floats) -> Matrix:
+def diagonal(cache: Cache, name: str, values: Floats) -> Matrix:
     nodes = np.arange(len(values) + 1, dtype=np.int32)
-    return Matrix(cache, digest("diagonal", values), CSR(nodes, nodes[:-1], values, len(values)).scipy)
+    key = cache_key("diagonal", versioned(name, values))
+    return Matrix(cache, key, CSR(nodes, nodes[:-1], values, len(values)).scipy)
 
 
 def with_values(matrix: "csr_array", values: Floats) -> "csr_array":
@@ -118,3 +114,7 @@ def with_values(matrix: "csr_array", values: Floats) -> "csr_array":
 
 def scale_rows(matrix: "csr_array", factors: Floats) -> "csr_array":
     return with_values(matrix, matrix.data * np.repeat(factors, np.diff(matrix.indptr)))
+
+
+def by_sums(matrix: "csr_array") -> "csr_array":
+    return scale_rows(matrix, inverse(matrix.sum(axis=1)))

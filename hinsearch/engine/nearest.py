@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from hinsearch.engine.arrays import Integers, Mask, inverse, reduce_rows
-from hinsearch.engine.cache import Cache, digest
+from hinsearch.engine.cache import Cache, cache_key
 from hinsearch.engine.matrix import Matrix
 from hinsearch.engine.order import contenders, cut
 from hinsearch.engine.query import Outsider
@@ -92,7 +92,7 @@ class NearestMatrix(Matrix):
 
     @cached_property
     def transitions(self) -> Matrix:
-        return NearestMatrix(self.cache, digest("transitions", self.key), replace(self._nearest, as_chances=True))
+        return NearestMatrix(self.cache, cache_key("transitions", self.key), replace(self._nearest, as_chances=True))
 
     def _outside_row(self, outsider: Outsider) -> Vector:
         return Vector.zero() if outsider.meaning is None else self._nearest.around(outsider.meaning[None]).row(0)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVarTuple
 import numpy as np
 
 from hinsearch.engine.arrays import Floats, Integers, Mask
-from hinsearch.engine.cache import Arrays, Cache, Memo, Value, digest
+from hinsearch.engine.cache import Arrays, Cache, Memo, Value, cache_key, versioned
 from hinsearch.engine.matrix import Matrix, scale_rows, with_values
 from hinsearch.engine.nearest import Nearest, NearestMatrix
 from hinsearch.engine.query import Outsider
@@ -18,6 +18,7 @@ from hinsearch.model.conditions import OPERATORS, Condition
 from hinsearch.model.metapath import ANY, NEAR, Step, Stop
 from hinsearch.model.schema import Relation
 from hinsearch.store.alignments import stored_alignments
+from hinsearch.store.cache_folder import tag_of
 from hinsearch.store.layout import edge_table, node_table, vector_table
 from hinsearch.store.reading import Keys, Snapshot
 from hinsearch.store.vectors import Vectors, unit_vectors
@@ -56,8 +57,7 @@ class Network:
 
     def edge_count(self, relation: str) -> int:
         counted = self.schema.relations[relation]
-        ends = [self.node_version(kind) for kind in (counted.source, counted.target)]
-        key = digest("count", self.snapshot.version(edge_table(relation)), ends)
+        key = cache_key("count", self.edges_key(counted))
         return int(self.cache.array(key, lambda: self.snapshot.edge_count(counted)))
 
     def keys(self, kind: str) -> Keys:
@@ -66,29 +66,37 @@ class Network:
 
     def node_version(self, kind: str) -> str:
         """Changes with the type's nodes, names and attributes."""
-        return self.snapshot.version(node_table(kind))
+        return tag_of(kind) + self._version(node_table(kind))
 
     def vectors_version(self, kind: str) -> str | None:
         """Changes with the type's vectors. None if it has none."""
         if vector_table(kind) not in self.snapshot.versions:
             return None
-        return digest(self.snapshot.version(vector_table(kind)), self.node_version(kind))
+        return cache_key(self._version(vector_table(kind)), self.node_version(kind))
 
     def vectors(self, kind: str) -> Vectors | None:
         """A row of length 1 for each node, and of zeros for one without a vector. None if the type has none."""
         if (version := self.vectors_version(kind)) is None:
             return None
-        return self.cache.array(digest("vectors", version), lambda: unit_vectors(self.snapshot, kind, self.budget))
+        return self.cache.array(cache_key("vectors", version), lambda: unit_vectors(self.snapshot, kind, self.budget))
 
     @cached_property
     def guessed(self) -> frozenset[str]:
         """The relations that `align` made, whose weights say how sure each link is."""
         return frozenset(alignment.relation for alignment in stored_alignments(self.snapshot))
 
+    def numbering_version(self, kind: str) -> str:
+        """Changes when a type gains or loses nodes. Matrices depend on this alone, so they outlive an edit of names."""
+        return str(self._numbering(kind)["version"])
+
     def edges_key(self, relation: Relation) -> str:
         """Changes with a relation's edges."""
-        ends = [self._numbering(kind)["digest"].item() for kind in (relation.source, relation.target)]
-        return digest("adjacency", self.snapshot.version(edge_table(relation.name)), ends)
+        ends = [self.numbering_version(kind) for kind in (relation.source, relation.target)]
+        return cache_key("adjacency", self._version(edge_table(relation.name)), ends)
+
+    def before_additions(self, kind: str) -> "Network | None":
+        """The network at an earlier moment, if a type has only gained a few nodes since."""
+        return None
 
     def adjacency(self, relation: Relation) -> Matrix:
         """The weights of a relation's edges, sources by targets."""
@@ -99,9 +107,12 @@ class Network:
 
     def edges(self, relation: Relation) -> tuple[Integers, Integers, Floats]:
         """The sources, targets and weights of the entries of `adjacency`, without caching them."""
-        source_keys, target_keys = self.keys(relation.source), self.keys(relation.target)
-        sources, targets, weights = self.snapshot.edges(relation, source_keys)
-        rows, columns = _positions(source_keys, sources), _positions(target_keys, targets)
+        return self._placed(relation, *self.snapshot.edges(relation, self.keys(relation.source)))
+
+    def _placed(
+        self, relation: Relation, sources: Keys, targets: Keys, weights: Floats
+    ) -> tuple[Integers, Integers, Floats]:
+        rows, columns = positions(self.keys(relation.source), sources), positions(self.keys(relation.target), targets)
         # Plain SQL can add an edge to a node that does not exist.
         if not (whole := (rows >= 0) & (columns >= 0)).all():
             rows, columns, weights = rows[whole], columns[whole], weights[whole]
@@ -149,7 +160,7 @@ class Network:
 
     def mask(self, stop: Stop) -> Mask:
         """Which nodes of a type meet the conditions."""
-        key = digest("mask", stop, self.node_version(stop.type))
+        key = cache_key("mask", stop, self.node_version(stop.type))
         return self.cache.array(key, lambda: self._evaluate(stop.type, stop.conditions))
 
     def _evaluate(self, kind: str, conditions: tuple[Condition, ...]) -> Mask:
@@ -179,7 +190,7 @@ class Network:
             row = whole.outside_row(outsider)
             return row.where(passing(*row))
 
-        return Matrix(self.cache, digest("restricted", whole.key, self._conditions_key(step)), build, outside_row)
+        return Matrix(self.cache, cache_key("restricted", whole.key, self._conditions_key(step)), build, outside_row)
 
     def _conditions_key(self, step: Step) -> object:
         return step.conditions, [(stop, self.node_version(stop.type)) for stop in (step.start, step.end)]
@@ -188,25 +199,31 @@ class Network:
         kind = step.start.type
         if (vectors := self.vectors(kind)) is None:
             raise QueryError(f"The step ~ needs vectors, and {kind} has none. Make them with `hinsearch embed`.")
-        key = digest("nearest", self.vectors_version(kind), self._conditions_key(step))
+        key = cache_key("nearest", self.vectors_version(kind), self._conditions_key(step))
         return NearestMatrix(self.cache, key, Nearest(vectors, self.mask(step.start), self.mask(step.end)))
 
-    def _numbering(self, kind: str) -> Arrays:
-        # Matrices depend on the digest alone, so they outlive an edit of names or attributes.
-        def build() -> Arrays:
-            keys = self.snapshot.keys(kind)
-            return {"keys": keys, "digest": np.array(digest(keys))}
+    def _version(self, table: str) -> str:
+        return versioned(table, self.snapshot.version(table))
 
-        return self.cache.arrays(digest("keys", self.node_version(kind)), build)
+    def _numbering(self, kind: str) -> Arrays:
+        key = cache_key("keys", self._version(node_table(kind)))
+        return self.cache.arrays(key, lambda: numbering(kind, self.snapshot.keys(kind)))
 
     def _read_adjacency(self, relation: Relation) -> Any:
+        with working(f"Reading {relation.name}"):
+            return self._matrix_of(relation, *self.edges(relation))
+
+    def _matrix_of(self, relation: Relation, rows: Integers, columns: Integers, weights: Floats) -> Any:
         from scipy.sparse import csr_array
 
-        with working(f"Reading {relation.name}"):
-            rows, columns, weights = self.edges(relation)
-            shape = self.size(relation.source), self.size(relation.target)
-            matrix = csr_array((weights, (rows, columns)), shape=shape)
+        matrix = csr_array((weights, (rows, columns)), shape=(self.size(relation.source), self.size(relation.target)))
         return matrix if relation.weighted else matrix.sign()
+
+
+def numbering(kind: str, keys: Keys) -> Arrays:
+    """The version is made from the ends of each run of consecutive keys, which are few."""
+    gaps = np.flatnonzero(keys[1:] - keys[:-1] != 1)
+    return {"keys": keys, "version": np.array(versioned(kind, keys[:1], keys[gaps], keys[gaps + 1], keys[-1:]))}
 
 
 def memoize(function: Callable[[Network, *Arguments], Value]) -> Callable[[Network, *Arguments], Value]:
@@ -219,7 +236,7 @@ def memoize(function: Callable[[Network, *Arguments], Value]) -> Callable[[Netwo
     return recall
 
 
-def _positions(keys: Keys, wanted: Keys) -> Integers:
+def positions(keys: Keys, wanted: Keys) -> Integers:
     """The position of each wanted key, or -1."""
     if not len(keys) or not len(wanted):
         return np.full(len(wanted), -1)

@@ -10,11 +10,11 @@ import numpy as np
 
 from hinsearch.engine import chains
 from hinsearch.engine.arrays import Floats, reduce_rows
-from hinsearch.engine.cache import digest
+from hinsearch.engine.cache import cache_key
 from hinsearch.engine.chains import Chain
 from hinsearch.engine.matrix import Matrix
 from hinsearch.errors import TooLargeError
-from hinsearch.support.progress import track
+from hinsearch.support.progress import track, working
 
 # About a quarter of an hour.
 MAX_OPERATIONS = 3e11
@@ -25,9 +25,9 @@ LOOKUP_COST = 4
 
 
 def squared_norms(chain: Chain, budget: int) -> Floats:
-    if len(chain) == 1 or chains.worth_building(chain, budget):
+    if len(chain) == 1 or (chains.cost(chain) <= chains.ALWAYS_WORTH_ENTRIES and chains.fits(chain, budget)):
         return chains.product(chain).squared_norms()
-    return chain[0].cache.array(digest("squared norms", chains.chain_key(chain)), lambda: _compute(chain, budget))
+    return chain[0].cache.array(cache_key("squared norms", chains.chain_key(chain)), lambda: _compute(chain, budget))
 
 
 def operations(chain: Chain, budget: int) -> float:
@@ -48,6 +48,11 @@ def _cheapest(chain: Chain, budget: int) -> tuple[float, Chain, Matrix | None]:
 
 
 def _compute(chain: Chain, budget: int) -> Floats:
+    if chains.worth_building(chain, budget) and chains.worth_building(chain[:-1], budget):
+        from hinsearch.engine.kernels import product_norms
+
+        with working("Normalising the path"):
+            return product_norms(chains.product(chain[:-1]).rows, chain[-1].rows)
     work, head, gram = _cheapest(chain, budget)
     if work > MAX_OPERATIONS:
         raise TooLargeError(
@@ -68,7 +73,7 @@ def _gram(loop: Chain, budget: int) -> tuple[float, Matrix]:
         return chains.cost(loop), chains.product(loop)
     from scipy.sparse import vstack
 
-    key = digest("stacked", chains.chain_key(loop))
+    key = cache_key("stacked", chains.chain_key(loop))
     return _row_work(loop).sum(), Matrix(loop[0].cache, key, lambda: vstack(list(_blocks(loop, budget))))
 
 

@@ -1,15 +1,18 @@
 """Scoring along one path. `index_scorer.py` has the other way, which gives identical results."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from hinsearch.engine.arrays import Floats, Integers, inverse, reduce_rows
+from hinsearch.engine.arrays import Floats, Integers, Mask, inverse, reduce_rows
+from hinsearch.engine.cache import Memo
 from hinsearch.engine.factors import Normaliser
 from hinsearch.engine.matrix import Matrix, OutsideRow, refuse_outsider
+from hinsearch.engine.order import Top
 from hinsearch.engine.query import Query, Source
 from hinsearch.engine.scorer import ComputedRow, RowScorer, ScoreRow, SumRow
 from hinsearch.engine.sparse import CSR, Stepper, Vector, carry
@@ -54,6 +57,38 @@ class PathScorer(RowScorer):
     def __getstate__(self) -> dict[str, Any]:
         """A worker has no store, and joins only the nodes that are in it."""
         return vars(self) | {"outside_row": refuse_outsider}
+
+
+class Upgrading(RowScorer):
+    """Answers a few queries with a scorer that needs little preparation, and then builds a quicker one."""
+
+    prunes = True
+
+    def __init__(self, first: PathScorer, build: Callable[[], Any], queries: int) -> None:
+        self.first = first
+        self._build = build
+        self._queries_left: float = queries
+        self._built = Memo(1)
+
+    def row(self, source: Source) -> ScoreRow:
+        return self._scorer_for(1).row(source)
+
+    def search(self, query: Query) -> ScoreRow:
+        return self._scorer_for(1).search(query)
+
+    def best_of_node(self, node: int, k: int, excluded: int) -> list[tuple[int, float]]:
+        return self._scorer_for(1).best_of_node(node, k, excluded)
+
+    def top_of_each(self, sources: Integers, k: int, allowed: Mask | None = None) -> Top:
+        return self._scorer_for(len(sources)).top_of_each(sources, k, allowed)
+
+    def _scorer_for(self, queries: float) -> PathScorer:
+        self._queries_left -= queries
+        return self.first if self._queries_left >= 0 else self._built.built("scorer", self._build)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker has no store to build from."""
+        return copy, (self._scorer_for(np.inf),)
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,22 @@
 import numpy as np
 
 from hinsearch.engine import chains, norms
-from hinsearch.engine.cache import digest
 from hinsearch.engine.chains import Chain
 from hinsearch.engine.factors import Factors, Normaliser
+from hinsearch.engine.index import index_key
 from hinsearch.engine.matrix import Matrix
-from hinsearch.engine.path_scorer import StepScorer
+from hinsearch.engine.path_scorer import PathScorer, StepScorer, Upgrading
 from hinsearch.engine.scorer import Scorer
 
+# Building an entry costs as much as reading this many.
+BUILDING_COST = 30
 
-def plan(factors: Factors, budget: int, compiled: bool = True) -> Scorer:
-    """Without `compiled` a search takes some milliseconds more, and spares the half second that numba needs."""
+
+def plan(factors: Factors, budget: int, compiled: bool = True, at_once: bool = False) -> PathScorer | Upgrading:
+    """Without `compiled` a search takes some milliseconds more, and spares the half second that numba needs.
+
+    Large halves take seconds to build, so the first query walks the steps, unless the index is wanted `at_once`.
+    """
     left, right = halves(factors)
     normaliser = factors.normaliser
     for half in filter(None, (left, right)):
@@ -21,14 +27,21 @@ def plan(factors: Factors, budget: int, compiled: bool = True) -> Scorer:
     if on_demand or not (right and chains.worth_building(left, budget) and chains.worth_building(right, budget)):
         return step_by_step(factors, budget, compiled)
     sources, targets = chains.product(left), chains.product(right)
+    large = chains.entries(right) > chains.ALWAYS_WORTH_ENTRIES
     if not compiled:
-        return step_by_step(Factors([sources], [targets], normaliser), budget, compiled)
-    from hinsearch.engine.index_scorer import IndexScorer
+        return step_by_step(factors if large else Factors([sources], [targets], normaliser), budget, compiled)
 
-    return IndexScorer.over(sources, targets, normaliser)
+    def indexed() -> PathScorer:
+        from hinsearch.engine.index_scorer import IndexScorer
+
+        return IndexScorer.over(sources, targets, normaliser)
+
+    if at_once or not large or targets.cache.has(index_key(targets, normaliser)):
+        return indexed()
+    return Upgrading(step_by_step(factors, budget, compiled), indexed, queries=1)
 
 
-def step_by_step(factors: Factors, budget: int, compiled: bool) -> Scorer:
+def step_by_step(factors: Factors, budget: int, compiled: bool) -> PathScorer:
     left, right = halves(factors)
     to_middle, from_middle = _steps(left, budget), _steps(chains.backwards(right), budget)
     squares = None if factors.normaliser is Normaliser.NONE else norms.squared_norms(right, budget)
@@ -49,8 +62,13 @@ def halves(factors: Factors) -> tuple[Chain, Chain]:
         return factors.left, factors.right
     whole = factors.left
     splits = [(whole[:cut], chains.backwards(whole[cut:])) for cut in range(1, len(whole))]
-    key = digest("middle", chains.chain_key(whole))
-    return splits[whole[0].cache.array(key, lambda: np.argmin([sum(map(chains.entries, s)) for s in splits]))]
+    return splits[chains.estimate("middle", whole, lambda: np.argmin([_work(*split) for split in splits]))]
+
+
+def _work(left: Chain, right: Chain) -> float:
+    """What building two halves would cost, and then searching once from every source."""
+    through_middle = chains.row_entries(chains.backwards(left)) @ chains.row_entries(chains.backwards(right))
+    return float(through_middle) + BUILDING_COST * (chains.entries(left) + chains.entries(right))
 
 
 def _steps(chain: Chain, budget: int) -> list[Matrix]:

@@ -95,10 +95,11 @@ class SumRow(ScoreRow):
         merged = SumRow([*parts, (ComputedRow(Vector.total(rest, self._size)), 1.0)], self._size)
         for depth in (k + extra for extra in DEPTHS):
             tops = [(row.top(depth, allowed), weight) for row, weight in merged._parts]
-            unseen = sum(weight * top.scores[-1] for top, weight in tops if len(top.scores) == depth)
+            unseen = [weight * top.scores[-1] for top, weight in tops if len(top.scores) == depth]
             seen = np.unique(np.concatenate([top.nodes for top, _ in tops]))
             result = cut(Vector(seen, merged.at(seen)), k, None)
-            if not unseen or result.scores[-1] * SAFE_MARGIN > unseen:
+            # With one part left, the nodes that it has not listed keep their places behind those that it has.
+            if len(unseen) < 2 or result.scores[-1] * SAFE_MARGIN > sum(unseen):
                 return result
         return None
 
@@ -119,6 +120,10 @@ class Scorer(ABC):
         each = [self.scores(member).times(1 / len(source.members)) for member in source.members]
         size = max(vector.nodes.max(initial=0) for vector in each)
         return ComputedRow(each[0] if len(each) == 1 else Vector.total(each, size))
+
+    def best_of_node(self, node: int, k: int, excluded: int) -> list[tuple[int, float]]:
+        """One node's k best targets but the one `excluded`, each with its score."""
+        return self.row(Source([node])).best(k, Filter(0, None, [excluded]))
 
     def top_of_each(self, sources: Integers, k: int, allowed: Mask | None = None) -> Top:
         return Top.of([self.row(Source([source])).top(k, allowed) for source in sources.tolist()])

@@ -1,7 +1,7 @@
 """Sparse rows and vectors on plain arrays. scipy and numba take longer to import than a query to run."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,6 +100,18 @@ class CSR(NamedTuple):
         nodes, values = map(np.concatenate, zip(Vector.zero(), *rows, strict=True))
         indptr = np.cumsum([0, *(len(row.nodes) for row in rows)], dtype=np.int32)
         return CSR(indptr, nodes.astype(np.int32), values, width)
+
+    @staticmethod
+    def from_scipy(matrix: Any) -> "CSR":
+        matrix = matrix.tocsr()
+        if not matrix.data.all():
+            matrix = matrix.copy()
+            matrix.eliminate_zeros()
+        if not matrix.has_canonical_format:
+            matrix = matrix if matrix.data.flags.writeable and matrix.indices.flags.writeable else matrix.copy()
+            matrix.sum_duplicates()
+        indptr, indices = (each.astype(np.int32, copy=False) for each in (matrix.indptr, matrix.indices))
+        return CSR(indptr, indices, matrix.data.astype(np.float64, copy=False), matrix.shape[1])
 
     @property
     def height(self) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hinsearch.engine.arrays import Floats, Integers, Mask
-from hinsearch.engine.cache import Arrays, Cache, Memo, digest, read_only
+from hinsearch.engine.cache import Arrays, Cache, Memo, cache_key, read_only
 from hinsearch.engine.matrix import with_values
 from hinsearch.engine.network import Network
 from hinsearch.model.metapath import Stop
@@ -60,7 +60,7 @@ class Subnetwork(Network):
 
     def edges_key(self, relation: Relation) -> str:
         key = self.whole.edges_key(relation)
-        return digest(self._label, key) if relation in self._relations else key
+        return cache_key(self._label, key) if relation in self._relations else key
 
     def edges(self, relation: Relation) -> tuple[Integers, Integers, Floats]:
         return self.memo.built(("edges", relation), self._edges, relation)
@@ -85,7 +85,7 @@ def without_edges(whole: Network, relations: Collection[Relation], share: float,
         edges, edge_of = np.unique(low.astype(np.int64) << 32 | high, return_inverse=True)
         return draw_kept(len(edges), share, np.append(seed, 1 + numbers[relation]))[edge_of]
 
-    return Subnetwork(whole, relations, digest("without edges", list(relations), share, seed), keep)
+    return Subnetwork(whole, relations, cache_key("without edges", list(relations), share, seed), keep)
 
 
 def without_nodes(whole: Network, kind: str, kept: Mask) -> Subnetwork:
@@ -96,7 +96,7 @@ def without_nodes(whole: Network, kind: str, kept: Mask) -> Subnetwork:
         return np.all([kept[nodes] for nodes, end in ends if end == kind], axis=0)
 
     touching = [relation for relation in whole.schema.relations.values() if kind in (relation.source, relation.target)]
-    return Subnetwork(whole, touching, digest("without nodes", kind, kept), keep, {kind: kept})
+    return Subnetwork(whole, touching, cache_key("without nodes", kind, kept), keep, {kind: kept})
 
 
 def draw_kept(count: int, share: float, seed: Any) -> Mask:

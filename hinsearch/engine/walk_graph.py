@@ -8,7 +8,7 @@ import numpy as np
 
 from hinsearch.engine import chains
 from hinsearch.engine.arrays import Floats, reduce_rows
-from hinsearch.engine.cache import digest
+from hinsearch.engine.cache import cache_key, versioned
 from hinsearch.engine.matrix import Matrix
 from hinsearch.engine.network import Network
 from hinsearch.engine.scorer import Scorer
@@ -32,7 +32,7 @@ class WalkGraph:
 
     def strengths(self) -> Floats:
         """The total weight of the edges that leave each node."""
-        key = digest("strengths", self.edges.key)
+        key = cache_key("strengths", self.edges.key)
         return self.edges.cache.array(key, lambda: reduce_rows(np.add, self.edges.rows.data, self.edges.rows.indptr))
 
     def between_types(self, scorer: Scorer) -> Scorer:
@@ -98,4 +98,4 @@ def _joined(network: Network, sizes: list[int], blocks: list[tuple[int, int, Mat
         return sparse.block_array(grid, format="csr")
 
     parts = [(row, column, matrix.key, as_it_is) for row, column, matrix, as_it_is in blocks]
-    return Matrix(network.cache, digest("joined", sizes, parts), build)
+    return Matrix(network.cache, cache_key("joined", versioned("sizes", sizes), parts), build)

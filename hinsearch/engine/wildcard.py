@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hinsearch.engine.arrays import Integers
-from hinsearch.engine.cache import Arrays, digest
+from hinsearch.engine.cache import Arrays, cache_key
 from hinsearch.engine.matrix import Matrix
 from hinsearch.engine.query import Outsider
 from hinsearch.engine.sparse import Vector
@@ -26,13 +26,15 @@ class Wildcard:
         self._width = network.size(end)
         leaving = steps_from(network.schema, start)
         self._steps = [step for step in leaving if step.end.type == end and step.relation.name not in network.guessed]
-        self._key = digest("any relation", [(network.edges_key(step.relation), step.forward) for step in self._steps])
+        self._key = cache_key(
+            "any relation", [(network.edges_key(step.relation), step.forward) for step in self._steps]
+        )
 
     def apart(self) -> Matrix:
-        return Matrix(self._network.cache, digest("apart", self._key), self._build_apart, self._outside_pairs)
+        return Matrix(self._network.cache, cache_key("apart", self._key), self._build_apart, self._outside_pairs)
 
     def merged(self) -> Matrix:
-        return Matrix(self._network.cache, digest("merged", self._key), self._build_merged, self._outside_nodes)
+        return Matrix(self._network.cache, cache_key("merged", self._key), self._build_merged, self._outside_nodes)
 
     def nodes(self) -> Integers:
         """The node of each column of `apart`."""

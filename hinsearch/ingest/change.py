@@ -9,6 +9,7 @@ from hinsearch.engine.network import Network
 from hinsearch.errors import InputError, UsageError, unknown
 from hinsearch.results import Table
 from hinsearch.store.changing import Change, Report
+from hinsearch.store.journal import recording
 from hinsearch.store.reading import retry_on_change
 from hinsearch.support.progress import working
 
@@ -46,8 +47,9 @@ def add(
     edges = listed_edges(edge, weight)
     with working("Adding"):
         contents = _read(current, ChangeInput(sources, type, relation, nodes, edges, columns, format, set or {}, new))
-        with transaction(current().snapshot.store.path, keep=not dry_run) as database:
-            report = add_contents(database, contents, merge)
+        path = current().snapshot.store.path
+        with transaction(path, keep=not dry_run) as database, recording(path, database.conn, not dry_run) as journal:
+            report = add_contents(database, journal, contents, merge)
             for attachment in contents.attachments:
                 attachment.save(database)
         if not dry_run:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from hinsearch.defaults import TOLERANCE
 from hinsearch.engine import planner, walk_graph
+from hinsearch.engine.changes import overlay
 from hinsearch.engine.factors import Factors, Normaliser
 from hinsearch.engine.guesses import Discounted, SureNetwork
 from hinsearch.engine.network import Network
@@ -43,7 +44,9 @@ class PathMeasure(Measure):
         factors = self.factors(network, path)
         if path.uses(network.guessed) and factors.normaliser is not Normaliser.NONE:
             return Discounted.of(factors, self.factors(SureNetwork(network), path), network)
-        return planner.plan(factors, network.budget, settings.compiled)
+        return overlay.plan(factors, network, settings.compiled) or planner.plan(
+            factors, network.budget, settings.compiled
+        )
 
 
 class GraphMeasure(Measure):

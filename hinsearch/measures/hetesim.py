@@ -27,7 +27,7 @@ class HeteSim(PathMeasure):
         if len(path) % 2 and path.steps[len(path) // 2].relation.name in network.guessed:
             # The ends of a guessed link are one thing, so the walks meet there.
             back = network.walks(path.reversed().half()) or [
-                diagonal(network.cache, np.ones(network.size(path.target)))
+                diagonal(network.cache, path.target, np.ones(network.size(path.target)))
             ]
             return Factors(network.walks(path.steps[: len(path) // 2 + 1]), back, Normaliser.COSINE, len(path) // 2 + 1)
         if len(path) == 1:
@@ -46,7 +46,7 @@ def _one_step(step: Matrix) -> Factors:
         "by root of sum", lambda rows: scale_rows(rows, inverse(rows.sum(axis=1)) ** 0.5), by_row=True
     )
     totals = np.bincount(step.rows.indices, step.rows.data, step.rows.width).astype(np.float64)
-    return Factors([sources], [diagonal(step.cache, inverse(totals) ** 0.5)])
+    return Factors([sources], [diagonal(step.cache, step.key, inverse(totals) ** 0.5)])
 
 
 def _by_edges(matrix: Any, axis: int) -> Any:

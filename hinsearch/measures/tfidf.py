@@ -6,7 +6,7 @@ import numpy as np
 
 from hinsearch.engine import chains
 from hinsearch.engine.arrays import Floats
-from hinsearch.engine.cache import digest
+from hinsearch.engine.cache import cache_key
 from hinsearch.engine.factors import Factors, Normaliser
 from hinsearch.engine.matrix import Matrix, diagonal, with_values
 from hinsearch.engine.network import Network
@@ -30,7 +30,9 @@ class TfIdf(PathMeasure):
         middle = _middle(path)
         sources = _counts(network, path.steps[:middle])
         back = path.reversed().steps[: len(path) - middle]
-        targets = _counts(network, back) if back else diagonal(network.cache, np.ones(network.size(path.target)))
+        targets = (
+            _counts(network, back) if back else diagonal(network.cache, path.target, np.ones(network.size(path.target)))
+        )
         weights = rarity(targets)
 
         def weigh(counts: Any) -> Any:
@@ -48,7 +50,7 @@ def rarity(matrix: Matrix) -> Floats:
         holders = np.bincount(rows.indices, minlength=rows.width)
         return np.log((1 + np.count_nonzero(np.diff(rows.indptr))) / np.maximum(holders, 1))
 
-    return matrix.cache.array(digest("rarity", matrix.key), build)
+    return matrix.cache.array(cache_key("rarity", matrix.key), build)
 
 
 def _middle(path: Metapath) -> int:

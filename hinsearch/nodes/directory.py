@@ -9,9 +9,10 @@ from zlib import crc32
 import numpy as np
 
 from hinsearch.engine.arrays import Integers
-from hinsearch.engine.cache import Arrays, digest
+from hinsearch.engine.cache import Arrays, cache_key
 from hinsearch.engine.network import Network, memoize
 from hinsearch.nodes.names import SEPARATORS, fold, same_but_for_separators, without_number
+from hinsearch.store.reading import Keys
 from hinsearch.support.progress import track
 
 NODES_PER_READ = 10_000
@@ -23,7 +24,7 @@ MAYBE_NUMBERED = re.compile(rb" 0\d{3}")
 
 class Directory:
     def __init__(self, network: Network, kind: str) -> None:
-        arrays = network.cache.arrays(digest("names", network.node_version(kind)), lambda: _build(network, kind))
+        arrays = _arrays(network, kind)
         # Each node's id and then its name, as UTF-8 after a MARK, and where each of those marks is.
         self.buffers = arrays["text"], arrays["starts"]
         # Memory views, since they are indexed one item at a time.
@@ -102,8 +103,30 @@ def _keys(marked: bytes) -> list[bytes]:
     return [key if key.isascii() else _key(key.decode()) for key in keys]
 
 
-def _build(network: Network, kind: str) -> Arrays:
-    keys = network.keys(kind)
+def _arrays(network: Network, kind: str) -> Arrays:
+    if earlier := network.before_additions(kind):
+        return _joined(_arrays(earlier, kind), _build(network, kind, network.keys(kind)[earlier.size(kind) :]))
+    key = cache_key("names", network.node_version(kind))
+    return network.cache.arrays(key, lambda: _build(network, kind, network.keys(kind)))
+
+
+def _joined(old: Arrays, new: Arrays) -> Arrays:
+    """The directory of some nodes, and of a few that follow them."""
+    if not len(new["text"]):
+        return old
+    arrays = {
+        "text": np.append(old["text"], new["text"]),
+        "starts": np.append(old["starts"][:-1], new["starts"] + len(old["text"])),
+    }
+    for table in ("id", "name", "unnumbered"):
+        hashes, positions = f"{table} hashes", f"{table} positions"
+        places = np.searchsorted(old[hashes], new[hashes], side="right")
+        arrays[hashes] = np.insert(old[hashes], places, new[hashes])
+        arrays[positions] = np.insert(old[positions], places, new[positions] + len(old["starts"]) // 2)
+    return arrays
+
+
+def _build(network: Network, kind: str, keys: Keys) -> Arrays:
     marked = bytearray()
     id_hashes = array("I")
     name_hashes = array("I")

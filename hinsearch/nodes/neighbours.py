@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hinsearch.engine.arrays import Integers, children
-from hinsearch.engine.cache import Arrays, digest
+from hinsearch.engine.cache import Arrays, cache_key
 from hinsearch.engine.network import Network, memoize
 from hinsearch.engine.sparse import CSR, Vector
 from hinsearch.model.metapath import Step, steps_from
@@ -31,7 +31,7 @@ class Edges:
         # An alignment's guesses are left out: obscure nodes get most of them.
         self.steps = [step for step in steps_from(network.schema, kind) if step.relation.name not in network.guessed]
         sources = [(network.adjacency(step.relation).key, step.forward) for step in self.steps]
-        key = digest("edge counts", network.node_version(kind), sources)
+        key = cache_key("edge counts", network.node_version(kind), sources)
         arrays = network.cache.arrays(key, lambda: self._count(network, network.size(kind)))
         self.degrees: Integers = arrays["degrees"]
         self.best_connected: Integers = arrays["best connected"]

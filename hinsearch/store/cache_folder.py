@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,10 @@ OWNER = "store-path"
 ENTRY = ".hincache"
 RECEIPT = ".hinchecked"
 DRAFT = ".hindraft"
+JOURNAL = "journal.json"
+# An entry that was made from the names, attributes or vectors of nodes has their type's tag in its file's name.
+TAG = re.compile("#[0-9a-f]{8}")
+SEVERAL_TYPES = "#00000000"
 MAX_ENTRIES = 20_000
 ABANDONED_AFTER_SECONDS = 3600
 
@@ -111,12 +116,20 @@ def clear_store(store: Path) -> None:
     _delete(folder_of(store))
 
 
-def forget(store: Path) -> bool:
-    """Delete all entries that may hold what a store once held, under any name. Says whether that worked."""
+def tag_of(kind: str) -> str:
+    return "#" + hashlib.blake2b(kind.encode(), digest_size=4).hexdigest()
+
+
+def forget(store: Path, kinds: Iterable[str]) -> bool:
+    """Delete all entries that may describe nodes of some types, under any name of the store. Says if that worked."""
     drop_orphans()
     _drop_loose_entries()
-    clear_store(store)
-    return not _sizes(folder_of(store))
+    tags = [SEVERAL_TYPES, *map(tag_of, kinds)]
+    files = [file for file in _files(folder_of(store), ENTRY, RECEIPT, DRAFT) if any(tag in file.name for tag in tags)]
+    for file in files:
+        with suppress(OSError):
+            file.unlink()
+    return not any(file.exists() for file in files)
 
 
 def drop_orphans() -> int:

@@ -6,8 +6,8 @@ import secrets
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import wraps
 from hashlib import blake2b
@@ -233,6 +233,20 @@ class Snapshot:
         ends = np.concatenate(sources), np.concatenate(targets)
         return *ends, np.concatenate(weights) if relation.weighted else np.ones(len(ends[0]))
 
+    def weights(self, relation: Relation, ends: Iterable[tuple[int, int]]) -> NDArray[np.float64]:
+        """The weights of a few edges, and 0 for those that do not exist."""
+        table = edge_table(relation.name)
+        with self.reading(table) as connection:
+            return read_weights(connection, relation, ends)
+
+
+def read_weights(
+    connection: sqlite3.Connection, relation: Relation, ends: Iterable[tuple[int, int]]
+) -> NDArray[np.float64]:
+    rows = f"FROM {quoted(edge_table(relation.name))} WHERE source = ? AND target = ?"
+    query = f"SELECT total({'weight' if relation.weighted else 1}) {rows}"
+    return np.array([connection.execute(query, pair).fetchone()[0] for pair in ends], np.float64)
+
 
 @contextmanager
 def frozen_snapshot(path: Path) -> Iterator[Snapshot]:
@@ -326,10 +340,7 @@ def unedited_tables(catalogues: dict[str, list[Any]], checked: Checked | None) -
     return frozenset(table for table, entry in catalogues.items() if checked and checked.stamps.get(table) == entry[-1])
 
 
-def _read_snapshot(store: Store, connection: sqlite3.Connection, file_version: str) -> Snapshot:
-    """Stamps are trusted only while the tables are as hinsearch made them. Otherwise each write starts an epoch."""
-    schema = read_schema(connection)
-    catalogues = read_catalogues(connection)
+def read_versions(connection: sqlite3.Connection, catalogues: dict[str, list[Any]]) -> dict[str, str | None]:
     definitions = dict(connection.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'"))
     # A trigger follows its table through a rename.
     triggers = dict(connection.execute("SELECT name, tbl_name FROM sqlite_master WHERE type = 'trigger'"))
@@ -340,6 +351,14 @@ def _read_snapshot(store: Store, connection: sqlite3.Connection, file_version: s
             continue
         watched = all(triggers.get(stamp_trigger(table, event)) == table for event in EVENTS)
         versions[table] = f"{entry}{definitions[table]}" if watched else None
+    return versions
+
+
+def _read_snapshot(store: Store, connection: sqlite3.Connection, file_version: str) -> Snapshot:
+    """Stamps are trusted only while the tables are as hinsearch made them. Otherwise each write starts an epoch."""
+    schema = read_schema(connection)
+    catalogues = read_catalogues(connection)
+    versions = read_versions(connection, catalogues)
     checked = read_checked(connection)
     return Snapshot(
         store, schema, versions, checked.epoch if checked else file_version, unedited_tables(catalogues, checked)
@@ -353,8 +372,10 @@ def retry_on_change(method: Callable[Arguments, Result]) -> Callable[Arguments, 
     def retrying(*args: Arguments.args, **options: Arguments.kwargs) -> Result:
         with no_fork:
             for _ in range(ATTEMPTS - 1):
-                with suppress(StoreChangedError):
+                try:
                     return method(*args, **options)
+                except StoreChangedError:
+                    continue
             return method(*args, **options)
 
     return retrying

@@ -12,7 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from hinsearch.engine.arrays import Floats, Integers, reduce_rows
-from hinsearch.engine.cache import Arrays, digest
+from hinsearch.engine.cache import Arrays, cache_key
 from hinsearch.engine.matrix import Matrix
 from hinsearch.engine.sparse import CSR, Vector
 from hinsearch.errors import TooLargeError
@@ -48,14 +48,14 @@ def correction_of(walk: Matrix, tolerance: float, budget: int) -> Correction:
     sampling = WALK_COST * _walks_per_weight(0.05, tolerance) / (1 - DECAY)
     solvable = size**2 * BYTES_PER_PAIR <= budget and solving <= MAX_COST
     if solvable and solving <= max(sampling, ALWAYS_SOLVE_COST):
-        return Solved(walk.cache.array(digest("correction", rounds, walk.key), lambda: _solve(walk, rounds)))
+        return Solved(walk.cache.array(cache_key("correction", rounds, walk.key), lambda: _solve(walk, rounds)))
     if sampling > MAX_COST:
         raise TooLargeError(
             f"SimRank to this tolerance needs about {sampling / WALK_COST:.0e} random walks, or "
             f"{format_size(size**2 * BYTES_PER_PAIR)} of memory and {solving:.0e} operations. Raise `tolerance=`."
         )
     return Sampled(
-        walk.rows, **walk.cache.arrays(digest("walk tables", walk.key), lambda: _tables(walk)), tolerance=tolerance
+        walk.rows, **walk.cache.arrays(cache_key("walk tables", walk.key), lambda: _tables(walk)), tolerance=tolerance
     )
 
 

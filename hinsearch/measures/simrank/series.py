@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from hinsearch.engine.arrays import Floats, inverse
-from hinsearch.engine.cache import digest
+from hinsearch.engine.cache import cache_key
 from hinsearch.engine.scorer import Scorer
 from hinsearch.engine.sparse import CSR, Vector
 from hinsearch.engine.walk_graph import WalkGraph
@@ -96,5 +96,5 @@ def series_of(graph: WalkGraph, tolerance: float) -> Series:
             means = walk.scipy() @ means
         return greatest
 
-    mean_strengths = walk.cache.array(digest("mean strengths", walk.key), greatest_mean_strengths)
+    mean_strengths = walk.cache.array(cache_key("mean strengths", walk.key), greatest_mean_strengths)
     return series(inverse(graph.strengths()), mean_strengths)

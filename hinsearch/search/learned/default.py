@@ -14,7 +14,7 @@ import numpy as np
 
 from hinsearch.engine import chains, planner
 from hinsearch.engine.arrays import Floats, Integers, inverse
-from hinsearch.engine.cache import Arrays, digest
+from hinsearch.engine.cache import Arrays, cache_key
 from hinsearch.engine.network import Network, memoize
 from hinsearch.engine.path_scorer import PairScorer
 from hinsearch.engine.query import Source
@@ -77,7 +77,7 @@ def learned(network: Network, recipe: Recipe) -> Learned:
     """It is trained once, and kept in the cache."""
     edges = [network.edges_key(relation) for relation in network.schema.relations.values()]
     nodes = [(network.node_version(kind), network.vectors_version(kind)) for kind in network.schema.types]
-    kept = network.cache.arrays(digest("blend", recipe, edges, nodes), lambda: _train(network, recipe))
+    kept = network.cache.arrays(cache_key("blend", recipe, edges, nodes), lambda: _train(network, recipe))
     searched = (kept["shares"] >= MIN_SEARCHED_SHARE).tolist()
     blend = _blend(network, recipe, kept["weights"], searched, indexed=True)
     return Learned(recipe, blend, kept["shares"], float(kept["power"]))
@@ -112,7 +112,7 @@ def _support(network: Network, recipe: Recipe) -> Floats:
         edges = sum((np.diff(matrix.rows.indptr) for matrix in firsts), np.zeros(network.size(recipe.target)))
         return np.maximum(edges, 1) / (np.maximum(edges, 1) + SHRINKAGE)
 
-    return network.cache.array(digest("support", recipe.target, chains.chain_key(firsts)), build)
+    return network.cache.array(cache_key("support", recipe.target, chains.chain_key(firsts)), build)
 
 
 def _feature(network: Network, part: Part, searched: bool, indexed: bool) -> Feature:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hinsearch.engine.arrays import Floats, Integers, inverse
-from hinsearch.engine.cache import Arrays, digest
+from hinsearch.engine.cache import Arrays, cache_key
 from hinsearch.engine.factors import Normaliser
 from hinsearch.engine.matrix import Matrix, scale_rows
 from hinsearch.engine.path_scorer import PairScorer
@@ -146,7 +146,9 @@ class LowRankCosine(RowScorer):
             directions = _directions(joined, rank)
             return {"points": _unit(joined @ directions), "directions": directions}
 
-        arrays = matrices[0].cache.arrays(digest("low-rank cosine", rank, [matrix.key for matrix in matrices]), build)
+        arrays = matrices[0].cache.arrays(
+            cache_key("low-rank cosine", rank, [matrix.key for matrix in matrices]), build
+        )
         ends = np.cumsum([matrix.rows.width for matrix in matrices])
         paths = [PairScorer.of(matrix, matrix, Normaliser.COSINE, False) for matrix in matrices]
         return LowRankCosine(paths, arrays["points"], np.split(arrays["directions"], ends[:-1]))
@@ -173,7 +175,7 @@ class LowRankLinks(Derived):
 
     @staticmethod
     def of(links: Scorer, matrix: Matrix, ranks: Sequence[int]) -> "list[LowRankLinks]":
-        key = digest("low-rank links", max(ranks), matrix.key)
+        key = cache_key("low-rank links", max(ranks), matrix.key)
         directions = matrix.cache.array(key, lambda: _directions(matrix.scipy().astype(np.float32), max(ranks)))
         return [LowRankLinks(links, directions, rank) for rank in ranks]
 

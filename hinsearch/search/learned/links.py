@@ -9,7 +9,7 @@ import numpy as np
 
 from hinsearch.engine import chains, planner
 from hinsearch.engine.arrays import Floats, Integers, Mask
-from hinsearch.engine.cache import Arrays, digest
+from hinsearch.engine.cache import Arrays, cache_key
 from hinsearch.engine.factors import Factors, Normaliser
 from hinsearch.engine.matrix import Matrix, scale_rows, with_values
 from hinsearch.engine.network import Network, memoize
@@ -139,7 +139,7 @@ def _prior(features: int) -> Floats:
 def recommender(network: Network, link: Metapath) -> tuple[Recommender, Floats]:
     """The model, and each feature's share in finding the hidden links. It is trained once, and kept in the cache."""
     versions = [network.edges_key(relation) for relation in network.schema.relations.values()]
-    kept = network.cache.arrays(digest("recommender", link, versions), lambda: _train(network, link))
+    kept = network.cache.arrays(cache_key("recommender", link, versions), lambda: _train(network, link))
     paths = [parse_path(text, network.schema) for text in kept["paths"].tolist()]
     model = _untrained(network, link, paths, _Shape.of(network, link), network.compiled)
     return replace(model, weights=kept["weights"]), kept["shares"]
@@ -307,4 +307,4 @@ def _neighbours(matrix: Matrix, network: Network) -> Matrix:
         counts, nodes, scores = map(np.concatenate, zip(*tops, strict=True))
         return csr_array((scores, nodes, np.append(0, np.cumsum(counts))), shape=(size, size))
 
-    return Matrix(matrix.cache, digest("neighbours", NEIGHBOURS, matrix.key), build)
+    return Matrix(matrix.cache, cache_key("neighbours", NEIGHBOURS, matrix.key), build)

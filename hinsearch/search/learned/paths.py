@@ -8,7 +8,7 @@ import numpy as np
 
 from hinsearch.engine import chains
 from hinsearch.engine.arrays import spans
-from hinsearch.engine.cache import digest
+from hinsearch.engine.cache import cache_key
 from hinsearch.engine.network import Network, memoize
 from hinsearch.model.metapath import ANY, Metapath, Step, enumerate_paths, pair_wildcards
 from hinsearch.search.candidates import affordable, coverage, known_steps, shared_part
@@ -79,7 +79,7 @@ def rarity_along(network: Network, path: Metapath) -> float:
             return 0.0
         return float(np.average(np.log(size / shared), weights=shared))
 
-    return float(half.cache.array(digest("mean rarity", half.key), mean_rarity))
+    return float(half.cache.array(cache_key("mean rarity", half.key), mean_rarity))
 
 
 def link_paths(network: Network, link: Metapath, pairs: Sequence[tuple[int, int]]) -> list[Metapath]:

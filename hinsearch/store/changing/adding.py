@@ -25,6 +25,7 @@ from hinsearch.store.changing.staging import (
     stored_edges,
 )
 from hinsearch.store.contents import Contents, EdgeList
+from hinsearch.store.journal import MAX_CHANGES, Journal
 from hinsearch.store.layout import KEY, edge_columns, edge_table, node_table, quoted
 from hinsearch.store.reading import read_schema
 from hinsearch.store.writing.tables import create_relation, create_type, python_type
@@ -35,15 +36,16 @@ from hinsearch.support.progress import working
 NEW_WEIGHTS = {"keep": "stored.weight", "replace": "given.weight", "sum": "stored.weight + given.weight"}
 
 
-def add_contents(database: Database, contents: Contents, merge: str | None) -> Report:
+def add_contents(database: Database, journal: Journal, contents: Contents, merge: str | None) -> Report:
     """`merge` is one of NEW_WEIGHTS, or None to refuse a weight that differs from the stored one."""
     with working("Writing the change", contents.rows) as advance:
-        return _Addition(database, merge, advance).run(contents)
+        return _Addition(database, journal, merge, advance).run(contents)
 
 
 class _Addition:
-    def __init__(self, database: Database, merge: str | None, advance: Advance) -> None:
+    def __init__(self, database: Database, journal: Journal, merge: str | None, advance: Advance) -> None:
         self._database = database
+        self._journal = journal
         self._merge = merge
         self._advance = advance
         self._schema = read_schema(database.conn)
@@ -105,6 +107,8 @@ class _Addition:
         new = f"FROM {NODES} WHERE id NOT IN (SELECT id FROM {quoted(table)}) ORDER BY {KEY}"
         added = change_rows(self._database, table, f"INSERT INTO {quoted(table)} ({columns}) SELECT {columns} {new}")
         self._keys[given] = staged_keys(self._database, kind) if added else keys
+        new_keys = self._keys[given][keys == ABSENT][: MAX_CHANGES + 1]
+        self._journal.note_nodes(kind, added=new_keys.tolist(), edited=updated > 0)
         created = np.flatnonzero(keys[listed:] != self._keys[given][listed:])
         if added or listed:
             unchanged = listed + len(created) - added - updated
@@ -154,6 +158,7 @@ class _Addition:
         _check_weighting(relation, edges)
         table = edge_table(relation.name)
         stage_edges(self._database, relation, edges, self._advance)
+        self._journal.note_edges(self._database.conn, relation, f"SELECT source, target FROM {EDGES}")
         updated = self._update_weights(relation) if relation.weighted else 0
         columns = ", ".join(edge_columns(relation.weighted))
         new = f"SELECT {columns} FROM {EDGES} WHERE true ON CONFLICT DO NOTHING"

@@ -25,6 +25,7 @@ from hinsearch.store.changing.staging import (
     stored_edges,
 )
 from hinsearch.store.contents import Contents, EdgeList
+from hinsearch.store.journal import MAX_CHANGES, Journal, recording
 from hinsearch.store.layout import ENDS, KEY, edge_table, has_table, node_table, quoted, vector_table
 from hinsearch.store.reading import read_schema
 from hinsearch.store.writing.tables import drop_relation, drop_type, insert_rows
@@ -36,16 +37,16 @@ TO_REMOVE = "nodes_to_remove"
 IF_MISSING = "Nothing was removed. Use `ignore_missing=True` to remove the rest."
 
 
-def remove_from(path: Path, removal: Callable[[Database], Report], keep: bool) -> Report:
-    """Make a removal. If it takes nodes, leave no trace of them in the store's file or in the cache."""
-    with transaction(path, keep) as database:
-        report = removal(database)
-        erase = keep and any(change.kind == "type" and change.removed for change in report.changes)
-        if erase:
+def remove_from(path: Path, removal: Callable[[Database, Journal], Report], keep: bool) -> Report:
+    """Make a removal. If it takes nodes, leave none of their texts in the store's file or in the cache."""
+    with transaction(path, keep) as database, recording(path, database.conn, keep) as journal:
+        report = removal(database, journal)
+        kinds = [change.name for change in report.changes if keep and change.kind == "type" and change.removed]
+        if kinds:
             # This is done again below. But after a kill between the two, the removal could not be repeated.
-            cache_folder.forget(path)
-    if erase:
-        if not cache_folder.forget(path):
+            cache_folder.forget(path, kinds)
+    if kinds:
+        if not cache_folder.forget(path, kinds):
             report.notes.append(f"The cache still holds the removed nodes. Delete {cache_folder.folder_of(path)}.")
         try:
             compact(path)
@@ -55,15 +56,17 @@ def remove_from(path: Path, removal: Callable[[Database], Report], keep: bool) -
     return report
 
 
-def remove_contents(database: Database, contents: Contents, ignore_missing: bool, spare_connected: bool) -> Report:
+def remove_contents(
+    database: Database, journal: Journal, contents: Contents, ignore_missing: bool, spare_connected: bool
+) -> Report:
     """Remove the edges, and the nodes that are listed. Where there are edges, a node with others may be spared."""
     if bare := [kind for kind, prefix in contents.numbered.items() if not prefix]:
         raise QueryError(f"The rows of {bare[0]} are only numbered, which does not say what nodes they are. Give ids.")
     with working("Writing the change") as advance:
-        return _Removal(database, ignore_missing, advance).run(contents, spare_connected)
+        return _Removal(database, journal, ignore_missing, advance).run(contents, spare_connected)
 
 
-def remove_whole(database: Database, kind: str | None, relation: str | None) -> Report:
+def remove_whole(database: Database, journal: Journal, kind: str | None, relation: str | None) -> Report:
     """Remove a relation, or a type with the relations that join it."""
     schema = read_schema(database.conn)
     changes = []
@@ -85,8 +88,9 @@ def _ends_at(schema: Schema, kind: str | None) -> list[tuple[Relation, str]]:
 
 
 class _Removal:
-    def __init__(self, database: Database, ignore_missing: bool, advance: Advance) -> None:
+    def __init__(self, database: Database, journal: Journal, ignore_missing: bool, advance: Advance) -> None:
         self._database = database
+        self._journal = journal
         self._ignore_missing = ignore_missing
         self._advance = advance
         self._schema = read_schema(database.conn)
@@ -143,6 +147,7 @@ class _Removal:
         lacking = not self._ignore_missing and first_staged_edge(self._database, relation, "stored.source IS NULL")
         if lacking:
             raise QueryError(f"There is no {relation.name} edge from {lacking[0]!r} to {lacking[1]!r}. {IF_MISSING}")
+        self._journal.note_edges(self._database.conn, relation, f"SELECT source, target FROM {EDGES}")
         statement = f"DELETE FROM {quoted(table)} WHERE (source, target) IN"
         removed = change_rows(self._database, table, f"{statement} (SELECT source, target FROM {EDGES})")
         if relation.symmetric:
@@ -163,10 +168,16 @@ class _Removal:
             if spare_connected:
                 connected = f"SELECT {end} FROM {quoted(edges)} WHERE {touching}"
                 spared += database.execute(f"DELETE FROM {TO_REMOVE} WHERE {KEY} IN ({connected})").rowcount
-            elif removed := delete_rows(database, edges, touching):
+                continue
+            self._journal.note_edges(
+                database.conn, relation, f"SELECT source, target FROM {quoted(edges)} WHERE {touching}"
+            )
+            if removed := delete_rows(database, edges, touching):
                 self._removed["relation", relation.name] += removed
         if has_table(database.conn, vector_table(kind)):
             delete_rows(database, vector_table(kind), f"node IN {TO_REMOVE}")
+        going = database.execute(f"SELECT {KEY} FROM {TO_REMOVE} LIMIT {MAX_CHANGES + 1}")
+        self._journal.note_nodes(kind, removed=[key for (key,) in going])
         with without_cascades(database):
             removed = delete_rows(database, node_table(kind), f"{KEY} IN {TO_REMOVE}")
         database.execute(f"DROP TABLE temp.{TO_REMOVE}")
