@@ -375,6 +375,10 @@ class Graph:
         >>> [hit.name for hit in graph.similar("Jennifer Widom", "APVPA", k=2)]
         ['Michael J. Franklin', 'Dan Suciu']
         """
+        others = type, text, linked_to, weight, to, where, exclude, exclude_path, having, like, unlike, predictor
+        plain = not why and tolerance is defaults.TOLERANCE and all(option is None for option in others)
+        if plain and isinstance(node, str) and isinstance(path, str) and (measure is None or isinstance(measure, str)):
+            return similar.along_path(self._network(), path, measure).similar(node, k)
         scoring = Scoring.of(path, weight, to, measure, max_steps, tolerance)
         examples = Examples.of(like, unlike, predictor, path, weight)
         question = Question(node, type, text, linked_to)

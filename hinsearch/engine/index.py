@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hinsearch.engine.arrays import Floats, Integers, Mask, reduce_rows
+from hinsearch.engine.arrays import Floats, Integers, Mask, children, reduce_rows
 from hinsearch.engine.cache import Arrays, cache_key
 from hinsearch.engine.factors import Normaliser
 from hinsearch.engine.matrix import Matrix, scale_rows
@@ -41,6 +41,7 @@ class Blocks(NamedTuple):
     least_terms: Floats
     greatest_norms: Floats
     greatest_lengths: Int32s
+    first_nodes: Int32s
 
 
 class Segments(NamedTuple):
@@ -85,16 +86,17 @@ def _build(targets: Matrix, normaliser: Normaliser) -> Index:
     if normaliser is Normaliser.COSINE:
         rows = scale_rows(rows, normaliser.scale(squares))
     # Where all norms are 1 they bound nothing, and the rows' shapes say more.
-    members, is_first = _sort_into_groups(rows, _shapes(rows) if normaliser is Normaliser.COSINE else norms)
-    leaders = members[is_first]
+    member_starts, members = _groups(rows, _shapes(rows) if normaliser is Normaliser.COSINE else norms)
+    leaders = members[member_starts[:-1]]
     rows = rows[leaders]
-    groups = Groups(_starts(is_first), members, normaliser.target_term(squares[leaders]))
+    groups = Groups(member_starts, members, normaliser.target_term(squares[leaders]))
     starts = _cut_into_blocks(rows.indptr, rows.shape[1])
     blocks = Blocks(
         starts,
         reduce_rows(np.minimum, groups.terms, starts),
         reduce_rows(np.maximum, norms[leaders], starts),
         reduce_rows(np.maximum, np.diff(rows.indptr), starts).astype(np.int32),
+        reduce_rows(np.minimum, leaders, starts),
     )
     rows.data = _narrowed(rows.data)
     rows = rows.tocsc()
@@ -109,17 +111,20 @@ def _shapes(rows: Any) -> Integers:
     return (np.log1p(lengths) / np.log(LENGTH_CLASS_RATIO)).astype(np.int64) * rows.shape[1] + strongest
 
 
-def _sort_into_groups(rows: Any, likeness: NDArray[Any]) -> tuple[Int32s, Mask]:
-    """The nodes that have entries, sorted so that equal rows are neighbours, and which of them start a group."""
+def _groups(rows: Any, likeness: NDArray[Any]) -> tuple[Int32s, Int32s]:
+    """Where each group of equal rows starts, and their nodes. Groups go by likeness, and then by their first nodes."""
     hashes = rows @ np.random.default_rng(0).random(rows.shape[1])
     nodes = np.flatnonzero(np.diff(rows.indptr)).astype(np.int32)
-    nodes = nodes[np.lexsort((hashes[nodes], likeness[nodes]))]
+    nodes = nodes[np.argsort(hashes[nodes], kind="stable")]
     # A hash only proposes: the rows themselves are compared.
     proposed = np.flatnonzero(hashes[nodes[1:]] == hashes[nodes[:-1]]) + 1
     differences = rows[nodes[proposed]] != rows[nodes[proposed - 1]]
     is_first = np.ones(len(nodes), bool)
     is_first[proposed] = np.diff(differences.indptr) > 0
-    return nodes, is_first
+    leaders = nodes[is_first]
+    by_node = np.argsort(leaders)
+    places, sizes = children(_starts(is_first), by_node[np.argsort(likeness[leaders[by_node]], kind="stable")])
+    return np.append(0, sizes.cumsum()).astype(np.int32), nodes[places]
 
 
 def _cut_into_blocks(row_starts: Integers, features: int) -> Int32s:

@@ -48,9 +48,12 @@ class Top(NamedTuple):
 
 
 def rounded(scores: Any) -> Any:
-    """Works on an array, and compiled on a single score."""
-    scale = SCALES[np.searchsorted(DECADES, scores)]
-    return np.floor(scores * scale + ROUNDING_POINT) / scale
+    return rounded_in(scores, np.searchsorted(DECADES, scores))
+
+
+def rounded_in(scores: Any, decades: Any) -> Any:
+    """Works on arrays, and compiled on a single score."""
+    return np.floor(scores * SCALES[decades] + ROUNDING_POINT) / SCALES[decades]
 
 
 def contenders(scores: NDArray[Any], k: int) -> Integers:

@@ -76,7 +76,7 @@ class Upgrading(RowScorer):
     def search(self, query: Query) -> ScoreRow:
         return self._scorer_for(1).search(query)
 
-    def best_of_node(self, node: int, k: int, excluded: int) -> list[tuple[int, float]]:
+    def best_of_node(self, node: int, k: int, excluded: int) -> tuple[list[int], list[float]]:
         return self._scorer_for(1).best_of_node(node, k, excluded)
 
     def top_of_each(self, sources: Integers, k: int, allowed: Mask | None = None) -> Top:

@@ -1,24 +1,20 @@
 """The compiled top-k search of an index, which skips the blocks that cannot matter.
 
-Indices are cast to unsigned in the inner loops, which spares numba its check for negative ones.
+Indices are cast to unsigned in the inner loops, which spares numba its check for negative ones. Nothing here allocates,
+which spares it counting references.
 """
 
-import heapq
-import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hinsearch.engine import order
 from hinsearch.engine.arrays import Floats, Integers, Mask
-from hinsearch.engine.index import BLOCK_GROUPS, Blocks, Groups, Index, Int32s, Offsets, Postings, Segments
+from hinsearch.engine.index import Blocks, Groups, Index, Int32s, Offsets, Postings, Segments
+from hinsearch.engine.order import DECADES, SAFE_MARGIN, Top
 from hinsearch.engine.sparse import CSR
-from hinsearch.support.jit import kernel, prefetch, subroutine
+from hinsearch.support.jit import in_place_kernel, in_place_subroutine, prefetch
 
-# A node's score and its negated position: the heap's least is then the last in the order of results.
-Heap = list[tuple[float, int]]
-
-SAFE_MARGIN = order.SAFE_MARGIN
 # A block with fewer entries than its size over this is read by its entries, and any other from end to end.
 SPARSE_BLOCK = 6
 # This many sums are compared at once.
@@ -27,233 +23,304 @@ CHUNK = 32
 LOOK_AHEAD = 6
 CACHE_LINE = 64
 PREFETCHED_GROUPS = 128
+DECADE_OF_ONE = int(np.searchsorted(DECADES, 1.0))
 
-rounded = subroutine(order.rounded)
+rounded_in = in_place_subroutine(order.rounded_in)
 unsigned = np.uint64
-
-
-class Visits(NamedTuple):
-    """The segments that a source's features have, sorted by block."""
-
-    # By block: where its segments start, and a bound on its dot products.
-    block_starts: Integers
-    bounds: Floats
-    # By segment: where its entries start and end, and its feature's weight.
-    spans: Int32s
-    weights: Floats
+signed: Any = np.int64
 
 
 class Scratch(NamedTuple):
-    """One block's sums, which a search leaves at zero, and the places and sums of the groups that may matter."""
+    """The working memory of one thread."""
 
+    # By group of one block: the sums, which a search leaves at zero, and the places and sums of those that may matter.
     sums: Floats
     offsets: Int32s
     dots: Floats
+    # By block: where the query's segments start, and a bound on its scores.
+    block_starts: Integers
+    bounds: Floats
+    # By segment of the query, sorted by block: where its entries start and end, and its feature's weight.
+    spans: Int32s
+    weights: Floats
+    # A heap, first of the query's weights and then of the blocks.
+    keys: Floats
+    items: Integers
+
+    @staticmethod
+    def of(index: Index) -> "Scratch":
+        """Memory that no query reaches is never touched, and so costs nothing."""
+        groups = int(np.diff(index.blocks.group_starts).max(initial=0)) + CHUNK
+        blocks, segments = len(index.blocks.least_terms), len(index.segments.blocks) + 1
+        heap = max(blocks, len(index.segments.feature_starts))
+        by_group = np.zeros(groups), np.empty(groups, np.int32), np.empty(groups)
+        by_block = np.empty(blocks + 2, np.int64), np.empty(blocks)
+        by_segment = np.empty((segments, 2), np.int32), np.empty(segments)
+        return Scratch(*by_group, *by_block, *by_segment, np.empty(heap), np.empty(heap, np.int64))
 
 
-class _PerThread(threading.local):
-    def __init__(self) -> None:
-        self.scratch = Scratch(np.zeros(BLOCK_GROUPS), np.empty(BLOCK_GROUPS, np.int32), np.empty(BLOCK_GROUPS))
-
-
-per_thread = _PerThread()
-
-
-@kernel
+@in_place_kernel
 def search(
-    index: Index, queries: CSR, terms: Floats, k: int, allowed: Mask, scratch: Scratch
-) -> tuple[Integers, Integers, Floats]:
-    """The k best targets of each row of `queries`. An empty `allowed` allows all."""
-    counts = np.empty(len(terms), np.int64)
-    nodes, scores = np.empty(len(terms) * k, np.int64), np.empty(len(terms) * k)
+    index: Index, scratch: Scratch, queries: CSR, terms: Floats, rows: Integers, k: int, allowed: Mask, top: Top
+) -> int:
+    """Write the k best targets of some rows of `queries` to `top`, and count them. An empty `allowed` allows all."""
     filled = 0
-    for place, term in enumerate(terms):
-        first, end = queries.indptr[place], queries.indptr[place + 1]
-        heap = _search_one(index, queries.indices[first:end], queries.data[first:end], term, k, allowed, scratch)
-        counts[place] = len(heap)
-        filled += len(heap)
-        for back in range(1, len(heap) + 1):
-            scores[filled - back], negated = heapq.heappop(heap)
-            nodes[filled - back] = -negated
-    return counts, nodes[:filled], scores[:filled]
+    for place in range(len(rows)):
+        row = rows[place]
+        first, end = queries.indptr[row], queries.indptr[row + 1]
+        # The best so far are a heap with the worst on top. It starts full of zeros, which any result replaces.
+        scores, nodes = top.scores[filled : filled + k], top.nodes[filled : filled + k]
+        for rank in range(k):
+            scores[rank], nodes[rank] = 0.0, -1
+        _search_one(
+            index, scratch, queries.indices[first:end], queries.data[first:end], terms[row], allowed, scores, nodes
+        )
+        count = 0
+        for size in range(k, 0, -1):
+            count += _pop(scores, nodes, size) > 0
+        top.counts[place] = count
+        filled += count
+    return filled
 
 
-@kernel
+@in_place_kernel
 def add_scores(
-    index: Index, features: Int32s, weights: Floats, term: float, factor: float, totals: Floats, scratch: Scratch
+    index: Index, scratch: Scratch, features: Int32s, weights: Floats, term: float, factor: float, totals: Floats
 ) -> None:
     """Add `factor` times each target's score to its total."""
     (member_starts, members, terms), blocks, segments, entries = index
-    visits = _visits(segments, blocks, features, weights)
-    _, offsets, dots = scratch
-    for block in range(len(visits.bounds)):
+    _sort_segments(segments, features, weights, scratch)
+    for block in range(len(scratch.bounds)):
         first, end = blocks.group_starts[block], blocks.group_starts[block + 1]
-        for place in range(unsigned(_read_block(entries, visits, block, end - first, 0.0, scratch))):
-            group = unsigned(first + offsets[place])
-            score = factor * (dots[place] / (term + terms[group]))
+        for place in range(unsigned(_read_block(entries, block, end - first, 0.0, scratch))):
+            group = unsigned(first + scratch.offsets[place])
+            score = factor * (scratch.dots[place] / (term + terms[group]))
             for member in range(unsigned(member_starts[group]), unsigned(member_starts[group + unsigned(1)])):
                 totals[unsigned(members[member])] += score
 
 
-@subroutine
+@in_place_subroutine
 def _search_one(
-    index: Index, features: Int32s, weights: Floats, term: float, k: int, allowed: Mask, scratch: Scratch
-) -> Heap:
+    index: Index,
+    scratch: Scratch,
+    features: Int32s,
+    weights: Floats,
+    term: float,
+    allowed: Mask,
+    scores: Floats,
+    nodes: Integers,
+) -> None:
     """Visit the blocks by their bounds, best first, until no block could hold a score as high as the k-th."""
     groups, blocks, segments, entries = index
-    visits = _visits(segments, blocks, features, weights)
-    _tighten(visits.bounds, blocks, weights, term)
-    # numba needs to see the type of an empty list's items.
-    heap = [(0.0, 0) for _ in range(0)]
-    floor = 0.0
-    waiting = [(-visits.bounds[block], block) for block in range(len(visits.bounds)) if visits.bounds[block] > 0]
-    heapq.heapify(waiting)
-    while waiting and -waiting[0][0] >= floor:
-        block = heapq.heappop(waiting)[1]
+    bounds, keys, items = scratch.bounds, scratch.keys, scratch.items
+    _sort_segments(segments, features, weights, scratch)
+    if len(bounds) > 1:
+        _tighten(blocks, weights, scratch)
+    waiting = 0
+    for block in range(len(bounds)):
+        keys[waiting], items[waiting] = -bounds[block] / (term + blocks.least_terms[block]), -block
+        waiting += bounds[block] > 0
+    _heapify(keys, items, waiting)
+    for size in range(waiting, 0, -1):
+        block, floor = -items[0], scores[0] * SAFE_MARGIN
+        bound = -_pop(keys, items, size)
+        if bound < floor:
+            break
+        # Around a hub, many blocks can only tie with the k-th, and a later node loses a tie.
+        if (
+            blocks.first_nodes[block] > nodes[0]
+            and rounded_in(bound, _decade(bound, signed(DECADE_OF_ONE))) <= scores[0]
+        ):
+            continue
         first, end = blocks.group_starts[block], blocks.group_starts[block + 1]
-        found = _read_block(entries, visits, block, end - first, floor * (term + blocks.least_terms[block]), scratch)
-        if found:
-            floor = _offer(groups, first, scratch, found, term, heap, k, allowed, floor)
-    return heap
+        found = _read_block(entries, block, end - first, floor * (term + blocks.least_terms[block]), scratch)
+        _offer(groups, first, scratch, found, term, allowed, scores, nodes)
 
 
-@subroutine
-def _visits(segments: Segments, blocks: Blocks, features: Int32s, weights: Floats) -> Visits:
-    """A counting sort of the features' segments by their blocks."""
+@in_place_subroutine
+def _sort_segments(segments: Segments, features: Int32s, weights: Floats, scratch: Scratch) -> None:
+    """A counting sort of the features' segments by their blocks, which also bounds each block's dot products."""
     feature_starts, block_of, entry_starts, greatest_values = segments
-    bounds = np.zeros(len(blocks.least_terms))
-    starts = np.zeros(len(bounds) + 2, np.int64)
-    for feature in features:
-        for ahead in range(feature_starts[feature], feature_starts[feature + 1], CACHE_LINE // 8):
+    starts, bounds, spans = scratch.block_starts, scratch.bounds, scratch.spans
+    starts[0] = starts[1] = 0
+    for block in range(len(bounds)):
+        starts[block + 2], bounds[block] = 0, 0.0
+    for place in range(len(features)):
+        feature = unsigned(features[place])
+        for ahead in range(feature_starts[feature], feature_starts[feature + unsigned(1)], CACHE_LINE // 8):
             prefetch(greatest_values, ahead)
             prefetch(block_of, ahead)
             prefetch(entry_starts, ahead)
-    for place, feature in enumerate(features):
-        for segment in range(unsigned(feature_starts[feature]), unsigned(feature_starts[feature + 1])):
-            block = unsigned(block_of[segment])
-            starts[block + unsigned(2)] += 1
-            bounds[block] += weights[place] * greatest_values[segment]
+    for place in range(len(features)):
+        feature = unsigned(features[place])
+        for segment in range(unsigned(feature_starts[feature]), unsigned(feature_starts[feature + unsigned(1)])):
+            starts[unsigned(block_of[segment] + 2)] += 1
+            bounds[unsigned(block_of[segment])] += weights[place] * greatest_values[segment]
     for place in range(2, len(starts)):
         starts[place] += starts[place - 1]
-    spans, span_weights = np.empty((starts[-1], 2), np.int32), np.empty(starts[-1])
-    for place, feature in enumerate(features):
-        for segment in range(unsigned(feature_starts[feature]), unsigned(feature_starts[feature + 1])):
+    for place in range(len(features)):
+        feature = unsigned(features[place])
+        for segment in range(unsigned(feature_starts[feature]), unsigned(feature_starts[feature + unsigned(1)])):
             cursor = unsigned(block_of[segment] + 1)
             span = unsigned(starts[cursor])
             spans[span, 0], spans[span, 1] = entry_starts[segment], entry_starts[segment + unsigned(1)]
-            span_weights[span] = weights[place]
+            scratch.weights[span] = weights[place]
             starts[cursor] += 1
-    return Visits(starts, bounds, spans, span_weights)
 
 
-@subroutine
-def _tighten(bounds: Floats, blocks: Blocks, weights: Floats, term: float) -> None:
-    """Turn bounds on dot products into bounds on scores.
-
-    A row of m entries meets at most the query's m heaviest, so their norm times its own is a bound too.
-    """
-    heaviest = [-weight for weight in weights]
-    squares = np.zeros(len(weights) + 1)
-    needed = 0
-    for weight in weights:
-        squares[-1] += weight**2
-    for length in blocks.greatest_lengths:
-        needed = max(needed, length if length < len(weights) else 0)
-    if needed:
-        heapq.heapify(heaviest)
-    for count in range(needed):
-        squares[count + 1] = squares[count] + heapq.heappop(heaviest) ** 2
+@in_place_subroutine
+def _tighten(blocks: Blocks, weights: Floats, scratch: Scratch) -> None:
+    """A row of m entries meets at most the query's m heaviest, so their norm times its own is a bound too."""
+    bounds, keys, items = scratch.bounds, scratch.keys, scratch.items
+    count, needed, whole = len(weights), 0, 0.0
+    for place in range(count):
+        keys[place], items[place] = -(weights[place] ** 2), 0
+        whole -= keys[place]
     for block in range(len(bounds)):
-        by_norms = np.sqrt(squares[min(len(weights), blocks.greatest_lengths[block])]) * blocks.greatest_norms[block]
-        bounds[block] = min(bounds[block], by_norms) / (term + blocks.least_terms[block])
+        if needed < blocks.greatest_lengths[block] < count:
+            needed = blocks.greatest_lengths[block]
+    _heapify(keys, items, count if needed else 0)
+    # Each weight that leaves the heap makes room at its end for the sum so far.
+    squares = 0.0
+    for size in range(count, count - needed, -1):
+        squares -= _pop(keys, items, size)
+        keys[size - 1] = squares
+    for block in range(len(bounds)):
+        length = blocks.greatest_lengths[block]
+        by_norms = (keys[count - length] if length < count else whole) ** 0.5 * blocks.greatest_norms[block]
+        if by_norms < bounds[block] * SAFE_MARGIN:
+            bounds[block] = by_norms / SAFE_MARGIN
 
 
-@subroutine
-def _read_block(entries: Postings, visits: Visits, block: int, size: int, least_sum: float, scratch: Scratch) -> int:
+@in_place_subroutine
+def _read_block(entries: Postings, block: int, size: int, least_sum: float, scratch: Scratch) -> int:
     """Add up a block's dot products. Those that pass `least_sum` are listed in the scratch, and counted."""
     offsets, values = entries
-    starts, _, spans, weights = visits
-    sums = scratch.sums
+    sums, spans = scratch.sums, scratch.spans
+    first, end = scratch.block_starts[block], scratch.block_starts[block + 1]
     read = 0
-    for place in range(starts[block], starts[block + 1]):
-        ahead = spans[min(place + LOOK_AHEAD, len(spans) - 1), 0]
-        for line in range(4):
-            prefetch(offsets, ahead + line * CACHE_LINE // offsets.itemsize)
-            prefetch(values, ahead + line * CACHE_LINE // values.itemsize)
-        weight = weights[place]
+    for place in range(unsigned(first), unsigned(end)):
+        if place + LOOK_AHEAD < end:
+            ahead = spans[place + unsigned(LOOK_AHEAD), 0]
+            for line in range(4):
+                prefetch(offsets, ahead + line * CACHE_LINE // offsets.itemsize)
+                prefetch(values, ahead + line * CACHE_LINE // values.itemsize)
+        weight = scratch.weights[place]
         read += spans[place, 1] - spans[place, 0]
         for entry in range(unsigned(spans[place, 0]), unsigned(spans[place, 1])):
             sums[offsets[entry]] += weight * values[entry]
     if read * SPARSE_BLOCK > size:
         return _collect_all(size, least_sum, scratch)
-    return _collect_entries(spans[starts[block] : starts[block + 1]], offsets, least_sum, scratch)
+    return _collect_entries(first, end, offsets, least_sum, scratch)
 
 
-@subroutine
+@in_place_subroutine
 def _collect_all(size: int, least_sum: float, scratch: Scratch) -> int:
     """List the groups whose sums pass `least_sum`, count them, and clear the sums. Most chunks hold none."""
-    sums, found, dots = scratch
+    sums, found, dots = scratch.sums, scratch.offsets, scratch.dots
     count = 0
     for first in range(0, size, CHUNK):
         passing = 0
         for offset in range(CHUNK):
             passing += sums[unsigned(first + offset)] > least_sum
         if passing:
-            for offset in range(unsigned(first), unsigned(first + CHUNK)):
-                found[unsigned(count)], dots[unsigned(count)] = offset, sums[offset]
-                count += sums[offset] > least_sum
+            for place in range(unsigned(first), unsigned(first + CHUNK)):
+                found[unsigned(count)], dots[unsigned(count)] = place, sums[place]
+                count += sums[place] > least_sum
         for offset in range(CHUNK):
             sums[unsigned(first + offset)] = 0.0
     return count
 
 
-@subroutine
-def _collect_entries(spans: Int32s, offsets: Offsets, least_sum: float, scratch: Scratch) -> int:
+@in_place_subroutine
+def _collect_entries(first: int, end: int, offsets: Offsets, least_sum: float, scratch: Scratch) -> int:
     """The same as `_collect_all`, for a block of which few groups have a sum."""
-    sums, found, dots = scratch
+    sums, found, dots, spans = scratch.sums, scratch.offsets, scratch.dots, scratch.spans
     count = 0
-    for place in range(len(spans)):
+    for place in range(unsigned(first), unsigned(end)):
         for entry in range(unsigned(spans[place, 0]), unsigned(spans[place, 1])):
             offset = offsets[entry]
-            if sums[offset] > least_sum:
-                found[unsigned(count)], dots[unsigned(count)] = offset, sums[offset]
-                count += 1
+            total = sums[offset]
+            found[unsigned(count)], dots[unsigned(count)] = offset, total
+            count += total > least_sum
             sums[offset] = 0.0
     return count
 
 
-@subroutine
+@in_place_subroutine
 def _offer(
     groups: Groups,
     first: int,
     scratch: Scratch,
     found: int,
     term: float,
-    heap: Heap,
-    k: int,
     allowed: Mask,
-    floor: float,
-) -> float:
-    """Offer the listed groups' nodes to the heap. Returns the new floor, under which no score matters."""
+    scores: Floats,
+    nodes: Integers,
+) -> None:
+    """Offer the listed groups' nodes to the heap of the best."""
     member_starts, members, terms = groups
-    _, offsets, dots = scratch
-    for place in range(min(found, PREFETCHED_GROUPS)):
+    offsets, dots = scratch.offsets, scratch.dots
+    for place in range(found if found < PREFETCHED_GROUPS else PREFETCHED_GROUPS):
         prefetch(terms, first + offsets[place])
         prefetch(member_starts, first + offsets[place])
-    for place in range(unsigned(found)):
-        group, dot = unsigned(first + offsets[place]), dots[place]
-        if dot < floor * (term + terms[group]):
+    floor, decade = scores[0] * SAFE_MARGIN, signed(DECADE_OF_ONE)
+    for listed in range(unsigned(found)):
+        group = unsigned(first + offsets[listed])
+        if dots[listed] < floor * (term + terms[group]):
             continue
-        score = rounded(dot / (term + terms[group]))
-        for member in range(member_starts[group], member_starts[group + unsigned(1)]):
-            entry = (score, -int(members[member]))
-            if score <= 0 or (len(heap) == k and entry < heap[0]):
+        score = dots[listed] / (term + terms[group])
+        decade = _decade(score, decade)
+        score = rounded_in(score, decade)
+        for member in range(unsigned(member_starts[group]), unsigned(member_starts[group + unsigned(1)])):
+            node = signed(members[member])
+            if not _worse(scores[0], nodes[0], score, node):
                 break
-            if len(allowed) and not allowed[members[member]]:
-                continue
-            if len(heap) < k:
-                heapq.heappush(heap, entry)
-            else:
-                heapq.heapreplace(heap, entry)
-        floor = heap[0][0] * SAFE_MARGIN if len(heap) == k else 0.0
-    return floor
+            if not len(allowed) or allowed[unsigned(node)]:
+                _sift_down(scores, nodes, len(scores), signed(0), score, node)
+        floor = scores[0] * SAFE_MARGIN
+
+
+@in_place_subroutine
+def _decade(score: float, near: int) -> int:
+    """The score's place among the DECADES, found from that of a similar score."""
+    while near < len(DECADES) and DECADES[near] < score:
+        near += 1
+    while near and DECADES[near - 1] >= score:
+        near -= 1
+    return near
+
+
+@in_place_subroutine
+def _worse(key: float, item: int, other_key: float, other_item: int) -> bool:
+    """The order of a heap, which is that of results from the last to the first."""
+    return (key < other_key) | ((key == other_key) & (item > other_item))
+
+
+@in_place_subroutine
+def _sift_down(keys: Floats, items: Integers, size: int, start: int, key: float, item: int) -> None:
+    """Put a key and its item into a heap in place of those at `start`."""
+    place = start
+    while 2 * place + 1 < size:
+        left, right = unsigned(2 * place + 1), unsigned(2 * place + 2 if 2 * place + 2 < size else size - 1)
+        child = right if _worse(keys[right], items[right], keys[left], items[left]) else left
+        if not _worse(keys[child], items[child], key, item):
+            break
+        keys[unsigned(place)], items[unsigned(place)] = keys[child], items[child]
+        place = signed(child)
+    keys[unsigned(place)], items[unsigned(place)] = key, item
+
+
+@in_place_subroutine
+def _heapify(keys: Floats, items: Integers, size: int) -> None:
+    for place in range(size // 2 - 1, -1, -1):
+        _sift_down(keys, items, size, place, keys[place], items[place])
+
+
+@in_place_subroutine
+def _pop(keys: Floats, items: Integers, size: int) -> float:
+    """Move the top of a heap to just behind what remains of it, and return its key."""
+    key, item = keys[0], items[0]
+    _sift_down(keys, items, size - 1, signed(0), keys[size - 1], items[size - 1])
+    keys[size - 1], items[size - 1] = key, item
+    return key

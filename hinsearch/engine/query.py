@@ -42,13 +42,6 @@ class Filter(NamedTuple):
     allowed: Mask | None = None
     excluded: Collection[int] = ()
 
-    @staticmethod
-    def of(size: int, allowed: Mask | None, excluded: Collection[int] = ()) -> "Filter":
-        if allowed is not None:
-            # numba would compile the search once more for a mask that can be written to.
-            allowed.flags.writeable = False
-        return Filter(size, allowed, excluded)
-
     def without(self, nodes: Sequence[int] | Integers) -> "Filter":
         if len(self.excluded) + len(nodes) <= FEW_EXCLUDED:
             return Filter(self.size, self.allowed, {*self.excluded, *nodes})
@@ -60,4 +53,4 @@ class Filter(NamedTuple):
             return self
         allowed = np.ones(self.size, bool) if self.allowed is None else self.allowed.copy()
         allowed[np.asarray(nodes, int)] = False
-        return Filter.of(self.size, allowed, self.excluded)
+        return Filter(self.size, allowed, self.excluded)

@@ -121,9 +121,10 @@ class Scorer(ABC):
         size = max(vector.nodes.max(initial=0) for vector in each)
         return ComputedRow(each[0] if len(each) == 1 else Vector.total(each, size))
 
-    def best_of_node(self, node: int, k: int, excluded: int) -> list[tuple[int, float]]:
-        """One node's k best targets but the one `excluded`, each with its score."""
-        return self.row(Source([node])).best(k, Filter(0, None, [excluded]))
+    def best_of_node(self, node: int, k: int, excluded: int) -> tuple[list[int], list[float]]:
+        """One node's k best targets, and their scores. One may be `excluded`, and -1 is none."""
+        nodes, scores = self.row(Source([node])).top(k + 1)
+        return nodes[nodes != excluded][:k].tolist(), scores[nodes != excluded][:k].tolist()
 
     def top_of_each(self, sources: Integers, k: int, allowed: Mask | None = None) -> Top:
         return Top.of([self.row(Source([source])).top(k, allowed) for source in sources.tolist()])

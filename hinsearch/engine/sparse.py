@@ -57,7 +57,9 @@ class Vector(NamedTuple):
 
     def as_row(self, width: int) -> "CSR":
         """A copy, as a matrix of one row."""
-        return CSR(np.array([0, len(self.nodes)], np.int32), self.nodes.astype(np.int32), self.values.copy(), width)
+        return CSR(
+            np.array([0, len(self.nodes)], np.int32), self.nodes.astype(np.int32), self.values.astype(np.float64), width
+        )
 
     def at(self, nodes: Integers) -> Floats:
         if not len(self.nodes):

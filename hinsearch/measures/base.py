@@ -40,8 +40,12 @@ class PathMeasure(Measure):
     @abstractmethod
     def factors(self, network: Network, path: Metapath) -> Factors: ...
 
+    def searched_factors(self, network: Network, path: Metapath) -> Factors:
+        """Factors with the same scores, for a measure that has quicker ones than those that explain a score."""
+        return self.factors(network, path)
+
     def along(self, network: Network, path: Metapath, settings: Settings) -> Scorer:
-        factors = self.factors(network, path)
+        factors = self.searched_factors(network, path)
         if path.uses(network.guessed) and factors.normaliser is not Normaliser.NONE:
             return Discounted.of(factors, self.factors(SureNetwork(network), path), network)
         return overlay.plan(factors, network, settings.compiled) or planner.plan(

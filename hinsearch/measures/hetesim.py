@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from hinsearch.engine import chains
 from hinsearch.engine.arrays import inverse
 from hinsearch.engine.factors import Factors, Normaliser
 from hinsearch.engine.matrix import Matrix, diagonal, scale_rows
 from hinsearch.engine.network import Network
 from hinsearch.measures.base import PathMeasure
-from hinsearch.model.metapath import Metapath
+from hinsearch.model.metapath import NEAR, Metapath
 
 
 class HeteSim(PathMeasure):
@@ -38,6 +39,28 @@ class HeteSim(PathMeasure):
             left.append(middle.derive("sources by edges", lambda matrix: _by_edges(matrix, 0)).transitions)
             right.append(middle.derive("targets by edges", lambda matrix: _by_edges(matrix, 1)).transitions)
         return Factors(left, right, Normaliser.COSINE)
+
+    def searched_factors(self, network: Network, path: Metapath) -> Factors:
+        """An edge belongs to one node at either end. So the walks can meet without a column for each edge."""
+        halves = network.walks(path.half()), network.walks(path.reversed().half())
+        if len(path) == 1 or len(path) % 2 == 0 or path.uses([*network.guessed, NEAR]):
+            return self.factors(network, path)
+        if not all(chains.worth_building(half, network.budget) for half in halves):
+            return self.factors(network, path)
+        roots = network.step(path.steps[len(path) // 2]).derive("roots", lambda matrix: matrix.sqrt())
+        onto, back = roots.transitions, roots.transposed.transitions
+        meeting = onto.derive("meeting", lambda matrix: matrix.multiply(back.scipy().T))
+        left, right = (_unit(chains.product(half), edges) for half, edges in zip(halves, (onto, back), strict=True))
+        return Factors([left, meeting, right.transposed])
+
+
+def _unit(half: Matrix, edges: Matrix) -> Matrix:
+    """Each row of a half, divided by the norm that it would have after one more step, onto the edges."""
+
+    def divide(rows: Any) -> Any:
+        return scale_rows(rows, inverse(np.sqrt(rows.power(2) @ edges.squared_norms())))
+
+    return half.derive(f"unit on {edges.key}", divide, by_row=True)
 
 
 def _one_step(step: Matrix) -> Factors:

@@ -12,6 +12,7 @@ from hinsearch.engine.arrays import Integers
 from hinsearch.engine.cache import Arrays, cache_key
 from hinsearch.engine.network import Network, memoize
 from hinsearch.nodes.names import SEPARATORS, fold, same_but_for_separators, without_number
+from hinsearch.results import Node
 from hinsearch.store.reading import Keys
 from hinsearch.support.progress import track
 
@@ -24,6 +25,7 @@ MAYBE_NUMBERED = re.compile(rb" 0\d{3}")
 
 class Directory:
     def __init__(self, network: Network, kind: str) -> None:
+        self.kind = kind
         arrays = _arrays(network, kind)
         # Each node's id and then its name, as UTF-8 after a MARK, and where each of those marks is.
         self.buffers = arrays["text"], arrays["starts"]
@@ -45,7 +47,8 @@ class Directory:
 
     def labels_at(self, positions: Iterable[int]) -> tuple[list[str], list[str]]:
         """The ids and the names of many nodes."""
-        return _split(b"".join([self._marked(position, position + 1) for position in positions]))
+        text, starts = self._text, self._starts
+        return _split(b"".join([text[starts[2 * position] : starts[2 * position + 2]] for position in positions]))
 
     def names(self, first: int, end: int) -> list[str]:
         return _split(self._marked(first, min(end, len(self))))[1]
@@ -53,6 +56,14 @@ class Directory:
     def with_id(self, node_id: str) -> list[int]:
         hashed = self._hashed("id", node_id.encode(errors="replace"))
         return [position for position in hashed if self.label(position)[0] == node_id]
+
+    def with_key(self, key: str) -> tuple[int, Node] | None:
+        """The node that is written exactly so as `type:id`, and its position."""
+        kind, _, node_id = key.partition(":")
+        for position in self._hashed("id", node_id.encode(errors="replace")) if kind == self.kind else ():
+            if (node := Node(kind, *self.label(position))).id == node_id:
+                return position, node
+        return None
 
     def with_name(self, name: str) -> tuple[list[int], list[int]]:
         """The nodes with exactly this name, and those with it in any case and with any accents."""

@@ -57,7 +57,7 @@ def _meeting(network: Network, kind: str, where: tuple[str, ...], having: tuple[
     limits.check_conditions(network, len(conditions))
     masks = [network.mask(Stop(kind, tuple(sorted(conditions))))] if conditions else []
     masks += [_leading_somewhere(network, kind, text) for text in having]
-    return Filter.of(network.size(kind), np.logical_and.reduce(masks) if masks else None)
+    return Filter(network.size(kind), np.logical_and.reduce(masks) if masks else None)
 
 
 def _leading_somewhere(network: Network, kind: str, text: str) -> Mask:

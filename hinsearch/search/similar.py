@@ -1,13 +1,15 @@
 """`similar`, which finds the nodes most like a query, and `recommend`, which finds the links that it lacks."""
 
+from functools import cached_property
+from itertools import count, repeat
 from typing import Any
 
-from hinsearch.engine.network import Network
+from hinsearch.engine.network import Network, memoize
 from hinsearch.engine.query import Filter
 from hinsearch.engine.scorer import ScoreRow
 from hinsearch.errors import UsageError
 from hinsearch.model.metapath import NEAR, Metapath
-from hinsearch.nodes.directory import directory_of
+from hinsearch.nodes.directory import Directory, directory_of
 from hinsearch.search.askers import Asker, Question
 from hinsearch.search.explain.reasons import reasons
 from hinsearch.search.filters import Restrictions
@@ -40,6 +42,50 @@ def similar(
     return _ranking(network, asker, plan, wanted, k, why, only_new=bool(plan.omits))
 
 
+class AlongPath:
+    """The commonest question, one node along one path, without the steps that other options need.
+
+    On a small graph, those would take longer than the search.
+    """
+
+    def __init__(self, network: Network, path: str, measure: str | None) -> None:
+        self._network = network
+        self._scoring = Scoring.of(path, None, None, measure)
+        self._paths = self._scoring.metapaths(network)
+        self._sources = directory_of(network, self._paths[0].source)
+        self._targets = directory_of(network, self._paths[0].target)
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return plan_for(self._network, self._sources.kind, self._scoring)
+
+    def similar(self, node: str, k: int) -> Ranking:
+        k = whole_number("k", k)
+        if found := self._sources.with_key(node) or self._named(node):
+            position, label, *notes = found
+            plan = self._plan
+            nodes, scores = plan.scorer.best_of_node(position, k, position if plan.source == plan.target else -1)
+            if nodes:
+                return Ranking(
+                    label, plan.measure, plan.used, _hits(self._targets, nodes, scores), [*notes, *plan.notes]
+                )
+        return similar(self._network, Question(node), self._scoring, Examples(), Restrictions(), k, why=False)
+
+    def _named(self, node: str) -> tuple[Any, ...] | None:
+        asker = Question(node).asker(self._network, self._paths)
+        return (asker.source.members[0], asker.label, *asker.notes) if asker.type == self._sources.kind else None
+
+
+@memoize
+def along_path(network: Network, path: str, measure: str | None) -> AlongPath:
+    return AlongPath(network, path, measure)
+
+
+def _hits(targets: Directory, nodes: list[int], scores: list[float]) -> list[Any]:
+    ids, names = targets.labels_at(nodes)
+    return list(map(Hit._make, zip(count(1), repeat(targets.kind), ids, names, scores)))
+
+
 def recommend(
     network: Network, question: Question, link: str, restrictions: Restrictions, k: int, why: bool
 ) -> Ranking:
@@ -52,9 +98,8 @@ def recommend(
 def _ranking(network: Network, asker: Asker, plan: Plan, wanted: Filter, k: int, why: bool, only_new: bool) -> Ranking:
     row = plan.scorer.row(asker.source)
     best = row.best(k, wanted)
-    positions = [position for position, _ in best]
-    ids, names = directory_of(network, plan.target).labels_at(positions)
-    hits: list[Any] = [Hit(n + 1, plan.target, ids[n], names[n], score) for n, (_, score) in enumerate(best)]
+    positions, scores = [node for node, _ in best], [score for _, score in best]
+    hits = _hits(directory_of(network, plan.target), positions, scores)
     if why:
         texts = reasons(network, plan, asker, positions)
         hits = [ExplainedHit._make((*hit, text)) for hit, text in zip(hits, texts, strict=True)]

@@ -84,8 +84,8 @@ def _names_used(code: CodeType) -> list[str]:
     return [*code.co_names, *inner]
 
 
-def _compiled(function: Function, fastmath: bool) -> Function:
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+def _compiled(function: Function, **options: Any) -> Function:
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # Where numba finds no folder to write to, each process compiles for itself.
     with suppress(RuntimeError):
         dispatcher._cache = _DiskCache(function)
@@ -94,12 +94,26 @@ def _compiled(function: Function, fastmath: bool) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use and keep the code on disk. It releases the GIL, so threads run it in parallel."""
-    return _compiled(function, fastmath=False)
+    return _compiled(function)
 
 
 def subroutine(function: Function) -> Function:
     """A function that only kernels call. It compiles sooner than a kernel, as it needs no way in from Python."""
     return register_jitable(error_model="numpy")(function)
+
+
+def in_place_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays. It needs no counts of references, so it compiles sooner and runs faster."""
+    return _compiled(function, _nrt=False)
+
+
+def in_place_subroutine(function: Function) -> Function:
+    return register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function)
+
+
+def compiled_for(function: Any, *examples: object) -> Callable[..., Any]:
+    """A kernel for arguments of the same types as the examples, which it does not check on each call."""
+    return cast(Callable[..., Any], function.compile(tuple(map(numba.typeof, examples))))
 
 
 def approximate_kernel(function: Function) -> Function:

@@ -93,7 +93,6 @@ class Overlay(PathScorer):
         old = targets.old(changed)
         unchanged = np.ones(targets.before, bool)
         unchanged[old[old != GONE]] = unchanged[targets.removed] = False
-        unchanged.flags.writeable = False
         steps = list(map(patch_of, left))
         squares = None if first.normaliser is Normaliser.NONE else reduce_rows(np.add, rows.data**2, rows.indptr)
         back = CSR.from_scipy(rows.scipy().T)
@@ -132,7 +131,6 @@ class OverlayRow(ScoreRow):
         if allowed is not None:
             gaps = targets.removed - np.arange(len(targets.removed))
             wanted = wanted & np.insert(allowed[: targets.size - targets.added], gaps, False)
-            wanted.flags.writeable = False
         return cut(self._merged(Vector(*self._base.top(k, wanted))), k, allowed)
 
     def _merged(self, old: Vector) -> Vector:
