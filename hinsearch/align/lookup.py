@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hinsearch.align.task import Task, joins, starting_at
 from hinsearch.engine.arrays import Integers
-from hinsearch.engine.cache import Arrays, digest
+from hinsearch.engine.cache import Arrays, cache_key
 from hinsearch.engine.network import Network
 from hinsearch.errors import QueryError
 from hinsearch.model.schema import choose
@@ -205,7 +205,7 @@ class Matches:
             names = np.array([link.name for link in links], str)
             return {"indptr": indptr, "columns": edges.columns, "links": edges.labels // 2, "names": names}
 
-        return _LabelledEdges(**self.network.cache.arrays(digest("aligned edges", kind, self._task.inputs), build))
+        return _LabelledEdges(**self.network.cache.arrays(cache_key("aligned edges", kind, self._task.key), build))
 
 
 def lookup(

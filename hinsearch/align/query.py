@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hinsearch.align.task import Task, given_relations, joins
-from hinsearch.engine.cache import digest
+from hinsearch.engine.cache import cache_key
 from hinsearch.engine.matrix import Matrix
 from hinsearch.engine.network import Network
 from hinsearch.engine.scorer import Scorer
@@ -41,10 +41,10 @@ def aligner_scorer(network: Network, source: str, target: str, method: str) -> t
     # Both directions share one run.
     left, right = (anchors.source, anchors.target) if anchors else sorted((source, target))
     task = Task(network, left, right, anchors)
-    key = digest("aligner", plugins.version("aligner", method), task.inputs)
+    key = cache_key("aligner", plugins.version("aligner", method), task.key)
     run = cache(lambda: _run(task, method))
     weights = Matrix(network.cache, key, lambda: run().with_anchors())
-    notes = network.cache.array(digest("notes", key), lambda: np.array(json.dumps(run().notes)))
+    notes = network.cache.array(cache_key("notes", key), lambda: np.array(json.dumps(run().notes)))
     start = f"the anchors in {anchors.name}" if anchors else "no anchors"
     note = f"Aligned from {start}. Only about {CANDIDATES} candidates of each node have a score."
     return _Stored((weights if source == left else weights.transposed).rows), [note, *json.loads(notes.item())]

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from hinsearch.engine.cache import digest
+from hinsearch.engine.cache import cache_key, digest, versioned
 from hinsearch.engine.matrix import Matrix
 from hinsearch.engine.network import Network
 from hinsearch.errors import InputError, QueryError, UsageError
 from hinsearch.model.schema import Relation
 from hinsearch.nodes.directory import directory_of
 from hinsearch.store.alignments import stored_alignments
-from hinsearch.store.layout import edge_table
+from hinsearch.store.layout import edge_table, node_table
 from hinsearch.support.arguments import as_tuple
 
 
@@ -39,10 +39,16 @@ class Task:
     def inputs(self) -> str:
         """Differs once anything that an aligner could read has changed."""
         relations = [*self.evidence, *filter(None, [self.anchors])]
-        edges = [self.network.snapshot.version(edge_table(relation.name)) for relation in relations]
-        types = self.network.schema.types
+        version, types = self.network.snapshot.version, self.network.schema.types
+        edges = [version(edge_table(relation.name)) for relation in relations]
         vectors = filter(None, map(self.network.vectors_version, types))
-        return digest(self.left, self.right, edges, list(map(self.network.node_version, types)), *vectors)
+        return digest(self.left, self.right, edges, [version(node_table(kind)) for kind in types], *vectors)
+
+    @property
+    def key(self) -> str:
+        """For what the cache keeps of this task, which may quote any node."""
+        nodes = list(map(self.network.node_version, self.network.schema.types))
+        return cache_key(self.left, self.right, nodes, versioned("inputs", self.inputs))
 
 
 def task_for(network: Network, anchors: str | None, between: Sequence[str] | None, within: str | None = None) -> Task:

@@ -31,7 +31,7 @@ def align(
 
     This rests on notes on the code. Departures: a is fitted by `steps` of Adam down the true gradient, where that
     code seems to go up it, against as many random pairs as anchors. The embedding draws `samples` terms for each node.
-    On the validation pairs of Cora the attention gains nothing: `rounds=1` has a hits@10 of 86%, and the default 85%.
+    On the validation pairs of Cora the attention gains nothing: one round has a hits@10 of 86%, and the default 85%.
 
     Liu, Zhang, Fu, Zhong, Hu and Zhang, "ABNE: an attention-based network embedding for user alignment across social
     networks", IEEE Access 7, 2019.

@@ -56,7 +56,13 @@ def row_entries(chain: Chain) -> Floats:
 
 def sum_over_columns(matrix: Matrix, values: Floats) -> Floats:
     """For each row, the sum of `values` over the columns in which it has an entry."""
-    return reduce_rows(np.add, values[matrix.rows.indices], matrix.rows.indptr)
+    starts, columns, *_ = matrix.rows
+
+    def sums(band: tuple[int, int]) -> Floats:
+        own = starts[band[0] : band[1] + 1]
+        return reduce_rows(np.add, values.take(columns[own[0] : own[-1]]), own - own[0])
+
+    return np.concatenate(in_threads(sums, bands(starts)))
 
 
 def entries(chain: Chain) -> float:
@@ -90,6 +96,11 @@ def fits(chain: Chain, budget: int) -> bool:
 def worth_building(chain: Chain, budget: int) -> bool:
     steps = sum(entries([matrix]) for matrix in chain)
     return fits(chain, budget) and cost(chain) <= MAX_GROWTH * steps + ALWAYS_WORTH_ENTRIES
+
+
+def is_large(chain: Chain) -> bool:
+    """Whether the product takes seconds to build, where a query can do with its steps."""
+    return entries(chain) > max(ALWAYS_WORTH_ENTRIES, sum(entries([matrix]) for matrix in chain))
 
 
 def check_range(chain: Chain, tiny_matters: bool) -> None:

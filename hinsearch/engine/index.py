@@ -15,11 +15,14 @@ from hinsearch.engine.factors import Normaliser
 from hinsearch.engine.matrix import Matrix, scale_rows
 from hinsearch.support.progress import working
 
-BLOCK_GROUPS = 16384
+# Where segments would be short, blocks are as large as 16-bit offsets allow.
+BLOCK_GROUPS, MAX_BLOCK_GROUPS = 2**14, 2**16
 MIN_BLOCK_ENTRIES, BLOCK_ENTRIES = 2**11, 2**20
 MIN_BLOCKS = 8
 # Shorter segments cost more to find than skipping them saves.
 MIN_ENTRIES_PER_FEATURE = 8
+# The same for the segments that queries meet, which are those of the common features.
+MIN_ENTRIES_PER_MET_SEGMENT = 100
 LENGTH_CLASS_RATIO = 3
 
 Int32s = NDArray[np.int32]
@@ -39,6 +42,7 @@ class Blocks(NamedTuple):
 
     group_starts: Int32s
     least_terms: Floats
+    greatest_terms: Floats
     greatest_norms: Floats
     greatest_lengths: Int32s
     first_nodes: Int32s
@@ -86,14 +90,15 @@ def _build(targets: Matrix, normaliser: Normaliser) -> Index:
     if normaliser is Normaliser.COSINE:
         rows = scale_rows(rows, normaliser.scale(squares))
     # Where all norms are 1 they bound nothing, and the rows' shapes say more.
-    member_starts, members = _groups(rows, _shapes(rows) if normaliser is Normaliser.COSINE else norms)
+    member_starts, members = _groups(rows, _shapes(rows) if normaliser is Normaliser.COSINE else -norms)
     leaders = members[member_starts[:-1]]
     rows = rows[leaders]
     groups = Groups(member_starts, members, normaliser.target_term(squares[leaders]))
-    starts = _cut_into_blocks(rows.indptr, rows.shape[1])
+    starts = _cut_into_blocks(rows.indptr, np.bincount(rows.indices, minlength=rows.shape[1]))
     blocks = Blocks(
         starts,
         reduce_rows(np.minimum, groups.terms, starts),
+        reduce_rows(np.maximum, groups.terms, starts),
         reduce_rows(np.maximum, norms[leaders], starts),
         reduce_rows(np.maximum, np.diff(rows.indptr), starts).astype(np.int32),
         reduce_rows(np.minimum, leaders, starts),
@@ -127,15 +132,18 @@ def _groups(rows: Any, likeness: NDArray[Any]) -> tuple[Int32s, Int32s]:
     return np.append(0, sizes.cumsum()).astype(np.int32), nodes[places]
 
 
-def _cut_into_blocks(row_starts: Integers, features: int) -> Int32s:
-    groups = len(row_starts) - 1
-    entries = max(MIN_BLOCK_ENTRIES, MIN_ENTRIES_PER_FEATURE * features, int(row_starts[-1]) // MIN_BLOCKS)
-    entries = min(entries, BLOCK_ENTRIES)
+def _cut_into_blocks(row_starts: Integers, feature_entries: Integers) -> Int32s:
+    groups, total = len(row_starts) - 1, int(row_starts[-1])
+    met = feature_entries @ feature_entries // max(total, 1)
+    blocks = np.clip(met // MIN_ENTRIES_PER_MET_SEGMENT, 1, MIN_BLOCKS)
+    entries = min(
+        max(MIN_BLOCK_ENTRIES, MIN_ENTRIES_PER_FEATURE * len(feature_entries), total // blocks), BLOCK_ENTRIES
+    )
     starts = [0]
     while starts[-1] < groups:
         first = starts[-1]
         end = int(np.searchsorted(row_starts, int(row_starts[first]) + entries))
-        starts.append(min(end, first + BLOCK_GROUPS, groups))
+        starts.append(min(end, first + (BLOCK_GROUPS if blocks > 1 else MAX_BLOCK_GROUPS), groups))
     return np.array(starts, np.int32)
 
 

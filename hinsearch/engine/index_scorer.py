@@ -1,15 +1,18 @@
 """Scoring along a path whose halves are built, over an index. Importing this imports numba, so do it late."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from operator import matmul
 from typing import Any
 
 import numpy as np
 
 from hinsearch.engine import pruning
-from hinsearch.engine.arrays import Floats, Integers, Mask
+from hinsearch.engine.arrays import Floats, Integers, Mask, reduce_rows
 from hinsearch.engine.cache import cache_key
+from hinsearch.engine.chains import Chain
 from hinsearch.engine.factors import Normaliser
 from hinsearch.engine.index import Index, index_of
 from hinsearch.engine.matrix import Matrix
@@ -24,46 +27,46 @@ ALLOW_ALL = np.empty(0, bool)
 ONLY_ROW = np.zeros(1, np.int64)
 # A node's results are written to arrays that its thread keeps, unless there are more than this.
 FEW_RESULTS = 1000
+# Their queries are held in memory together.
+SOURCES_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
 class IndexScorer(PairScorer):
     """Finds the top k in a compiled search that skips the blocks which cannot matter."""
 
-    sources: CSR
-    source_terms: Floats
+    to_middle: Sequence[CSR]
     index: Index
 
     prunes = True
 
     @staticmethod
-    def over(sources: Matrix, targets: Matrix, normaliser: Normaliser) -> "IndexScorer":
-        pairs = PairScorer.of(sources, targets, normaliser, compiled=True)
+    def over(left: Chain, targets: Matrix, normaliser: Normaliser) -> "IndexScorer":
+        sources = left[0]
+        parts = vars(PairScorer.of(sources, targets, normaliser, compiled=True))
+        parts = parts | {"to_middle": [matrix.rows for matrix in left], "index": index_of(targets, normaliser)}
+        if len(left) > 1:
+            return IndexScorer(**parts)
         key = cache_key("source terms", normaliser.name, sources.key)
         terms = sources.cache.array(key, lambda: normaliser.source_term(sources.squared_norms()))
-        return IndexScorer(**vars(pairs), sources=sources.rows, source_terms=terms, index=index_of(targets, normaliser))
+        return ReadyScorer(**parts, source_terms=terms)
 
     @cached_property
     def searcher(self) -> "Searcher":
-        return Searcher(self.index, self.sources, self.source_terms)
+        return Searcher(self.index, self.targets, self.target_squares)
 
     def search(self, query: Query) -> ScoreRow:
         return IndexRow(self, query)
 
-    def best_of_node(self, node: int, k: int, excluded: int) -> tuple[list[int], list[float]]:
-        if k >= FEW_RESULTS:
-            return super().best_of_node(node, k, excluded)
-        searcher = self.searcher
-        searcher.row[0], top = node, searcher.few
-        count = searcher.search(self.sources, self.source_terms, searcher.row, k + (excluded >= 0), ALLOW_ALL, top)
-        nodes, scores = top.nodes[:count].tolist(), top.scores[:count].tolist()
-        if excluded in nodes:
-            del scores[nodes.index(excluded)]
-            nodes.remove(excluded)
-        return nodes[:k], scores[:k]
-
     def top_of_each(self, sources: Integers, k: int, allowed: Mask | None = None) -> Top:
-        return self.top_of_rows(self.sources, self.source_terms, np.array(sources, np.int64), k, allowed)
+        tops = []
+        first, *rest = (step.scipy() for step in self.to_middle)
+        for part in np.array_split(sources, 1 + len(sources) // SOURCES_AT_ONCE):
+            rows = reduce(matmul, rest, first[part])
+            queries = CSR(rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data, rows.shape[1])
+            terms = self.normaliser.source_term(reduce_rows(np.add, rows.data**2, rows.indptr))
+            tops.append(self.top_of_rows(queries, terms, np.arange(len(part)), k, allowed))
+        return Top(*map(np.concatenate, zip(*tops, strict=True)))
 
     def top_of_rows(self, queries: CSR, terms: Floats, rows: Integers, k: int, allowed: Mask | None) -> Top:
         k = max(1, min(k, self.size))
@@ -74,6 +77,29 @@ class IndexScorer(PairScorer):
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "searcher"}
+
+
+@dataclass(frozen=True)
+class ReadyScorer(IndexScorer):
+    """The sources' half is built too, so each source's query is a row that lies ready."""
+
+    source_terms: Floats
+
+    def best_of_node(self, node: int, k: int, excluded: int) -> tuple[list[int], list[float]]:
+        if k >= FEW_RESULTS:
+            return super().best_of_node(node, k, excluded)
+        searcher = self.searcher
+        row, top = searcher.row, searcher.few
+        row[0] = node
+        count = searcher.search(self.to_middle[0], self.source_terms, row, k + (excluded >= 0), ALLOW_ALL, top)
+        nodes, scores = top.nodes[:count].tolist(), top.scores[:count].tolist()
+        if excluded in nodes:
+            del scores[nodes.index(excluded)]
+            nodes.remove(excluded)
+        return nodes[:k], scores[:k]
+
+    def top_of_each(self, sources: Integers, k: int, allowed: Mask | None = None) -> Top:
+        return self.top_of_rows(self.to_middle[0], self.source_terms, np.array(sources, np.int64), k, allowed)
 
 
 class Searcher(threading.local):

@@ -25,7 +25,7 @@ LOOKUP_COST = 4
 
 
 def squared_norms(chain: Chain, budget: int) -> Floats:
-    if len(chain) == 1 or (chains.cost(chain) <= chains.ALWAYS_WORTH_ENTRIES and chains.fits(chain, budget)):
+    if len(chain) == 1 or (chains.worth_building(chain, budget) and not chains.is_large(chain)):
         return chains.product(chain).squared_norms()
     return chain[0].cache.array(cache_key("squared norms", chains.chain_key(chain)), lambda: _compute(chain, budget))
 

@@ -108,7 +108,7 @@ class StepScorer(PathScorer):
 
 @dataclass(frozen=True)
 class PairScorer(PathScorer):
-    """Compares a query with the rows of some chosen targets. It needs no index, and `to_middle` is one matrix."""
+    """Compares a query with the rows of some chosen targets. It needs no index."""
 
     targets: CSR
     target_squares: Floats

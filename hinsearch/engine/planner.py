@@ -1,7 +1,5 @@
 """Turn a measure's factors into a scorer: over an index where the halves are worth building, else step by step."""
 
-import numpy as np
-
 from hinsearch.engine import chains, norms
 from hinsearch.engine.chains import Chain
 from hinsearch.engine.factors import Factors, Normaliser
@@ -12,6 +10,8 @@ from hinsearch.engine.scorer import Scorer
 
 # Building an entry costs as much as reading this many.
 BUILDING_COST = 30
+# The choice of the middle does not depend on the memory.
+ANY_BUDGET = 2**60
 
 
 def plan(factors: Factors, budget: int, compiled: bool = True, at_once: bool = False) -> PathScorer | Upgrading:
@@ -24,12 +24,13 @@ def plan(factors: Factors, budget: int, compiled: bool = True, at_once: bool = F
     for half in filter(None, (left, right)):
         chains.check_range(half, tiny_matters=normaliser is Normaliser.DICE)
     on_demand = any(matrix.on_demand for matrix in left)
-    if on_demand or not (right and chains.worth_building(left, budget) and chains.worth_building(right, budget)):
+    if on_demand or not (right and chains.worth_building(right, budget)):
         return step_by_step(factors, budget, compiled)
-    sources, targets = chains.product(left), chains.product(right)
-    large = chains.entries(right) > chains.ALWAYS_WORTH_ENTRIES
+    sources = [chains.product(left)] if chains.worth_building(left, budget) else left
+    targets = chains.product(right)
+    large = chains.is_large(left) or chains.is_large(right)
     if not compiled:
-        return step_by_step(factors if large else Factors([sources], [targets], normaliser), budget, compiled)
+        return step_by_step(factors if large else Factors(sources, [targets], normaliser), budget, compiled)
 
     def indexed() -> PathScorer:
         from hinsearch.engine.index_scorer import IndexScorer
@@ -62,13 +63,24 @@ def halves(factors: Factors) -> tuple[Chain, Chain]:
         return factors.left, factors.right
     whole = factors.left
     splits = [(whole[:cut], chains.backwards(whole[cut:])) for cut in range(1, len(whole))]
-    return splits[chains.estimate("middle", whole, lambda: np.argmin([_work(*split) for split in splits]))]
+
+    def cheapest() -> int:
+        return min(range(len(splits)), key=lambda place: _cost(*splits[place]))
+
+    return splits[chains.estimate("middle", whole, cheapest)]
 
 
-def _work(left: Chain, right: Chain) -> float:
-    """What building two halves would cost, and then searching once from every source."""
+def _cost(left: Chain, right: Chain) -> tuple[int, float]:
+    """First comes a cut that can be indexed and lies in the path's middle, where rows are most alike.
+
+    Then what building the halves would cost, and searching once from every source.
+    """
+    entries = chains.entries(left) + chains.entries(right)
+    if not chains.worth_building(right, ANY_BUDGET):
+        return len(left) + len(right), entries
     through_middle = chains.row_entries(chains.backwards(left)) @ chains.row_entries(chains.backwards(right))
-    return float(through_middle) + BUILDING_COST * (chains.entries(left) + chains.entries(right))
+    lopsided = abs(len(left) - len(right)) > 1
+    return lopsided, float(through_middle) + BUILDING_COST * entries
 
 
 def _steps(chain: Chain, budget: int) -> list[Matrix]:

@@ -46,6 +46,7 @@ class Scratch(NamedTuple):
     # A heap, first of the query's weights and then of the blocks.
     keys: Floats
     items: Integers
+    lanes: Floats
 
     @staticmethod
     def of(index: Index) -> "Scratch":
@@ -56,7 +57,7 @@ class Scratch(NamedTuple):
         by_group = np.zeros(groups), np.empty(groups, np.int32), np.empty(groups)
         by_block = np.empty(blocks + 2, np.int64), np.empty(blocks)
         by_segment = np.empty((segments, 2), np.int32), np.empty(segments)
-        return Scratch(*by_group, *by_block, *by_segment, np.empty(heap), np.empty(heap, np.int64))
+        return Scratch(*by_group, *by_block, *by_segment, np.empty(heap), np.empty(heap, np.int64), np.empty(CHUNK))
 
 
 @in_place_kernel
@@ -92,7 +93,11 @@ def add_scores(
     _sort_segments(segments, features, weights, scratch)
     for block in range(len(scratch.bounds)):
         first, end = blocks.group_starts[block], blocks.group_starts[block + 1]
-        for place in range(unsigned(_read_block(entries, block, end - first, 0.0, scratch))):
+        if _add_up(entries, block, scratch) * SPARSE_BLOCK > end - first:
+            found = _collect_all(end - first, 0.0, scratch)
+        else:
+            found = _collect_entries(block, entries.offsets, 0.0, scratch)
+        for place in range(unsigned(found)):
             group = unsigned(first + scratch.offsets[place])
             score = factor * (scratch.dots[place] / (term + terms[group]))
             for member in range(unsigned(member_starts[group]), unsigned(member_starts[group + unsigned(1)])):
@@ -133,8 +138,15 @@ def _search_one(
         ):
             continue
         first, end = blocks.group_starts[block], blocks.group_starts[block + 1]
-        found = _read_block(entries, block, end - first, floor * (term + blocks.least_terms[block]), scratch)
-        _offer(groups, first, scratch, found, term, allowed, scores, nodes)
+        dense = _add_up(entries, block, scratch) * SPARSE_BLOCK > end - first
+        least, greatest = term + blocks.least_terms[block], term + blocks.greatest_terms[block]
+        found = 0 if dense else _collect_entries(block, entries.offsets, floor * least, scratch)
+        if not floor and not len(allowed) and len(scores) < CHUNK:
+            sums = scratch.sums[: end - first] if dense else scratch.dots[:found]
+            floor = _reached_by(len(scores), sums, scratch.lanes) / greatest * SAFE_MARGIN
+        if dense:
+            found = _collect_all(end - first, floor * least, scratch)
+        _offer(groups, first, scratch, found, floor * least, term, allowed, scores, nodes)
 
 
 @in_place_subroutine
@@ -193,8 +205,8 @@ def _tighten(blocks: Blocks, weights: Floats, scratch: Scratch) -> None:
 
 
 @in_place_subroutine
-def _read_block(entries: Postings, block: int, size: int, least_sum: float, scratch: Scratch) -> int:
-    """Add up a block's dot products. Those that pass `least_sum` are listed in the scratch, and counted."""
+def _add_up(entries: Postings, block: int, scratch: Scratch) -> int:
+    """Add up a block's dot products in the scratch, and count the entries that this took."""
     offsets, values = entries
     sums, spans = scratch.sums, scratch.spans
     first, end = scratch.block_starts[block], scratch.block_starts[block + 1]
@@ -209,9 +221,25 @@ def _read_block(entries: Postings, block: int, size: int, least_sum: float, scra
         read += spans[place, 1] - spans[place, 0]
         for entry in range(unsigned(spans[place, 0]), unsigned(spans[place, 1])):
             sums[offsets[entry]] += weight * values[entry]
-    if read * SPARSE_BLOCK > size:
-        return _collect_all(size, least_sum, scratch)
-    return _collect_entries(first, end, offsets, least_sum, scratch)
+    return read
+
+
+@in_place_subroutine
+def _reached_by(k: int, values: Floats, lanes: Floats) -> float:
+    """A number that k of the values reach: the k-th of the lanes' maxima. It spares the heap most of its work."""
+    for lane in range(CHUNK):
+        lanes[lane] = 0.0
+    for first in range(0, len(values) - CHUNK + 1, CHUNK):
+        for lane in range(CHUNK):
+            value = values[unsigned(first + lane)]
+            lanes[lane] = value if value > lanes[lane] else lanes[lane]
+    best = 0.0
+    for lane in range(CHUNK if len(values) >= CHUNK else 0):
+        reaching = 0
+        for other in range(CHUNK):
+            reaching += lanes[other] >= lanes[lane]
+        best = lanes[lane] if (reaching >= k) & (lanes[lane] > best) else best
+    return best
 
 
 @in_place_subroutine
@@ -233,11 +261,11 @@ def _collect_all(size: int, least_sum: float, scratch: Scratch) -> int:
 
 
 @in_place_subroutine
-def _collect_entries(first: int, end: int, offsets: Offsets, least_sum: float, scratch: Scratch) -> int:
+def _collect_entries(block: int, offsets: Offsets, least_sum: float, scratch: Scratch) -> int:
     """The same as `_collect_all`, for a block of which few groups have a sum."""
     sums, found, dots, spans = scratch.sums, scratch.offsets, scratch.dots, scratch.spans
     count = 0
-    for place in range(unsigned(first), unsigned(end)):
+    for place in range(unsigned(scratch.block_starts[block]), unsigned(scratch.block_starts[block + 1])):
         for entry in range(unsigned(spans[place, 0]), unsigned(spans[place, 1])):
             offset = offsets[entry]
             total = sums[offset]
@@ -253,19 +281,24 @@ def _offer(
     first: int,
     scratch: Scratch,
     found: int,
+    least_sum: float,
     term: float,
     allowed: Mask,
     scores: Floats,
     nodes: Integers,
 ) -> None:
-    """Offer the listed groups' nodes to the heap of the best."""
+    """Offer the nodes of the listed groups whose sums pass `least_sum` to the heap of the best."""
     member_starts, members, terms = groups
     offsets, dots = scratch.offsets, scratch.dots
-    for place in range(found if found < PREFETCHED_GROUPS else PREFETCHED_GROUPS):
+    passing = 0
+    for listed in range(unsigned(found)):
+        offsets[unsigned(passing)], dots[unsigned(passing)] = offsets[listed], dots[listed]
+        passing += dots[listed] > least_sum
+    for place in range(passing if passing < PREFETCHED_GROUPS else PREFETCHED_GROUPS):
         prefetch(terms, first + offsets[place])
         prefetch(member_starts, first + offsets[place])
     floor, decade = scores[0] * SAFE_MARGIN, signed(DECADE_OF_ONE)
-    for listed in range(unsigned(found)):
+    for listed in range(unsigned(passing)):
         group = unsigned(first + offsets[listed])
         if dots[listed] < floor * (term + terms[group]):
             continue

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hinsearch.errors import InputError
+from hinsearch.ingest.warming import write_and_warm
 from hinsearch.readers.sources import read_all
 from hinsearch.results import Table
 from hinsearch.store.assembling import assemble
@@ -85,7 +86,7 @@ def load(
         contents = assemble(batches)
     if not any(len(edges.sources) for edges in contents.edges.values()):
         contents.notes.append("The sources hold no edges, so no node is like another.")
-    write_store(path, contents, replace)
+    write_and_warm(path, contents, lambda: write_store(path, contents, replace))
     return Table(Loaded._fields, list(_report(contents)), contents.notes)
 
 

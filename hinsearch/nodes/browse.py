@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, TypedDict, overload
 
-from hinsearch.engine.cache import digest
+from hinsearch.engine.cache import cache_key
 from hinsearch.engine.network import Network
 from hinsearch.errors import QueryError, TooLargeError
 from hinsearch.model.metapath import enumerate_paths
@@ -136,7 +136,7 @@ def info(network: Network) -> Info:
     for name, kind in types.items():
         if embedding := embedding_of(network.snapshot, name):
             count = partial(count_vectors, network.snapshot, name, embedding)
-            nodes = int(network.cache.array(digest("embedded", network.vectors_version(name)), count))
+            nodes = int(network.cache.array(cache_key("embedded", network.vectors_version(name)), count))
             kind["vectors"] = {"nodes": nodes, **embedding._asdict(), "columns": list(embedding.columns)}
     relations = {
         name: {"edges": network.edge_count(name), "from": r.source, "to": r.target}

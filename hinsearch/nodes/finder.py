@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hinsearch.engine.arrays import Integers
-from hinsearch.engine.cache import Arrays, digest
+from hinsearch.engine.cache import Arrays, cache_key
 from hinsearch.engine.network import Network, memoize
 from hinsearch.nodes.directory import MARK, Directory, directory_of
 from hinsearch.nodes.names import short_and_full_names, without_number, words
@@ -47,7 +47,7 @@ class Finder:
     def __init__(self, network: Network, kind: str) -> None:
         self._directory = directory_of(network, kind)
         self._degrees, self._by_degree = degrees(network, kind)
-        key = digest("words of names", network.node_version(kind))
+        key = cache_key("words of names", network.node_version(kind))
         arrays = network.cache.arrays(key, lambda: _build(self._directory, kind))
         self._text = arrays["words"].data
         self._word_starts = arrays["word starts"].data

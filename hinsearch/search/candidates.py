@@ -6,7 +6,7 @@ from itertools import islice, pairwise, takewhile
 import numpy as np
 
 from hinsearch.engine import chains
-from hinsearch.engine.cache import digest
+from hinsearch.engine.cache import cache_key
 from hinsearch.engine.matrix import Matrix
 from hinsearch.engine.network import Network, memoize
 from hinsearch.errors import QueryError
@@ -79,7 +79,7 @@ def shared_part(step: Matrix) -> float:
         holders = np.bincount(step.rows.indices)
         return holders[holders > 1].sum() / max(holders.sum(), 1)
 
-    return float(step.cache.array(digest("shared part", step.key), build))
+    return float(step.cache.array(cache_key("shared part", step.key), build))
 
 
 def appeal(path: Metapath) -> float:
@@ -102,7 +102,7 @@ def affordable(network: Network, path: Metapath) -> bool:
 def coverage(network: Network, path: Metapath) -> int:
     """The number of nodes from which the path leads anywhere."""
     chain = network.counts(path.steps)
-    key = digest("coverage", chains.chain_key(chain))
+    key = cache_key("coverage", chains.chain_key(chain))
     return int(network.cache.array(key, lambda: np.count_nonzero(chains.row_entries(chain))))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hinsearch.engine import chains, planner
 from hinsearch.engine.arrays import Mask
-from hinsearch.engine.cache import digest
+from hinsearch.engine.cache import cache_key
 from hinsearch.engine.network import Network, memoize
 from hinsearch.engine.query import Filter
 from hinsearch.engine.scorer import Mix, Scorer
@@ -66,7 +66,7 @@ def _leading_somewhere(network: Network, kind: str, text: str) -> Mask:
         raise QueryError(f"The path of `having=` must start at the results' type, {kind}, and {text!r} does not.")
     limits.check_paths(network, [path], indexed=False)
     chain = network.counts(path.steps)
-    return network.cache.array(digest("having", chains.chain_key(chain)), lambda: chains.row_entries(chain) > 0)
+    return network.cache.array(cache_key("having", chains.chain_key(chain)), lambda: chains.row_entries(chain) > 0)
 
 
 @memoize

@@ -70,7 +70,7 @@ def link_ends(network: Network, link: str) -> list[Metapath]:
         try:
             return [parsed(network, link)]
         except QueryError as error:
-            if not re.fullmatch(r"\w+", link) or link.isupper():
+            if not re.fullmatch(r"\w+", link) or (link.isupper() and link.isalpha()):
                 raise
             raise QueryError(f"{unknown('relation', link, names.values())} A link may also be a path.") from error
     relation = network.schema.relations[name]

@@ -1,5 +1,6 @@
 """`similar`, which finds the nodes most like a query, and `recommend`, which finds the links that it lacks."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import count, repeat
 from typing import Any
@@ -7,15 +8,17 @@ from typing import Any
 from hinsearch.engine.network import Network, memoize
 from hinsearch.engine.query import Filter
 from hinsearch.engine.scorer import ScoreRow
+from hinsearch.engine.sparse import Stepper
 from hinsearch.errors import UsageError
 from hinsearch.model.metapath import NEAR, Metapath
 from hinsearch.nodes.directory import Directory, directory_of
+from hinsearch.results import Node
 from hinsearch.search.askers import Asker, Question
 from hinsearch.search.explain.reasons import reasons
 from hinsearch.search.filters import Restrictions
 from hinsearch.search.guided.guide import Examples, guided_plan
 from hinsearch.search.planning import link_ends, plan_for
-from hinsearch.search.plans import Plan, Scoring, omission_note
+from hinsearch.search.plans import Plan, Scoring, check_ends, omission_note
 from hinsearch.search.ranking import ExplainedHit, Hit, PathUse, Ranking
 from hinsearch.support.arguments import whole_number
 
@@ -59,21 +62,24 @@ class AlongPath:
     def _plan(self) -> Plan:
         return plan_for(self._network, self._sources.kind, self._scoring)
 
+    @cached_property
+    def _first_step(self) -> Stepper:
+        return self._network.step(self._paths[0].steps[0]).stepper
+
     def similar(self, node: str, k: int) -> Ranking:
         k = whole_number("k", k)
-        if found := self._sources.with_key(node) or self._named(node):
-            position, label, *notes = found
-            plan = self._plan
-            nodes, scores = plan.scorer.best_of_node(position, k, position if plan.source == plan.target else -1)
-            if nodes:
-                return Ranking(
-                    label, plan.measure, plan.used, _hits(self._targets, nodes, scores), [*notes, *plan.notes]
-                )
-        return similar(self._network, Question(node), self._scoring, Examples(), Restrictions(), k, why=False)
-
-    def _named(self, node: str) -> tuple[Any, ...] | None:
-        asker = Question(node).asker(self._network, self._paths)
-        return (asker.source.members[0], asker.label, *asker.notes) if asker.type == self._sources.kind else None
+        notes: Sequence[str] = ()
+        if found := self._sources.with_key(node):
+            position, label = found
+        else:
+            kind, source, label, notes = Question(node).asker(self._network, self._paths)
+            check_ends(self._scoring.paths[0][0], self._paths[0], kind, self._targets.kind)
+            position = source.members[0]
+        plan = self._plan
+        nodes, scores = plan.scorer.best_of_node(position, k, position if plan.source == plan.target else -1)
+        if not nodes:
+            notes = [*notes, _nothing_along(plan, label, len(self._first_step.row(position).nodes) > 0)]
+        return Ranking(label, plan.measure, plan.used, _hits(self._targets, nodes, scores), [*notes])
 
 
 @memoize
@@ -104,7 +110,8 @@ def _ranking(network: Network, asker: Asker, plan: Plan, wanted: Filter, k: int,
         texts = reasons(network, plan, asker, positions)
         hits = [ExplainedHit._make((*hit, text)) for hit, text in zip(hits, texts, strict=True)]
     notes = [*asker.notes, *plan.notes]
-    notes += [omission_note(network, link) for link in plan.omits if _can_start(network, asker, link)][:1]
+    if not asker.source.outsider:
+        notes += [omission_note(network, link) for link in plan.omits if _can_start(network, asker, link)][:1]
     if not hits:
         notes.append(_why_empty(network, asker, plan, row, only_new))
     used = _usable(network, asker, plan) if asker.source.outsider and plan.explainer else plan.used
@@ -128,11 +135,17 @@ def _can_start(network: Network, asker: Asker, path: Metapath) -> bool:
 def _why_empty(network: Network, asker: Asker, plan: Plan, row: ScoreRow, only_new: bool) -> str:
     members, node = asker.source.members, asker.label
     if plan.routes and not any(_can_start(network, asker, route.path) for route in plan.routes):
-        relations = " or ".join(dict.fromkeys(route.path.steps[0].relation.name for route in plan.routes))
-        return f"No results: {node} has no {relations} edge on which the path could start."
+        return _nothing_along(plan, node, can_start=False)
     if row.best(1, Filter(network.size(plan.target)).without(members if asker.type == plan.target else [])):
         return f"No results: every {plan.target} that is similar to {node} was filtered out or excluded."
     if only_new:
         return f"No results: {node} is already linked to every {plan.target} that the paths lead to."
+    return _nothing_along(plan, node, can_start=True)
+
+
+def _nothing_along(plan: Plan, node: Node, can_start: bool) -> str:
+    if not can_start:
+        relations = " or ".join(dict.fromkeys(route.path.steps[0].relation.name for route in plan.routes))
+        return f"No results: {node} has no {relations} edge on which the path could start."
     along = f" along {', '.join(use.path for use in plan.used)}" if plan.used else ""
     return f"No results: no other {plan.target} has a score above zero with {node}{along}."

@@ -17,16 +17,12 @@ from numpy.typing import NDArray
 from hinsearch.errors import HinsearchError
 from hinsearch.model.schema import Relation
 from hinsearch.store import cache_folder
-from hinsearch.store.layout import CATALOGUES, CHECKED, EVENTS, stamp_trigger, vector_table
+from hinsearch.store.layout import CHECKED, OUR_TRIGGERS, vector_table
 from hinsearch.store.reading import Keys, Snapshot, read_catalogues, read_versions, read_weights
 from hinsearch.support.files import drafted
 
 # Beyond this many edges and nodes, building the matrices again is the better bargain.
 MAX_CHANGES = 5000
-OUR_TRIGGERS = (
-    *(stamp_trigger(f"{prefix}_", event) for prefix in CATALOGUES for event in EVENTS),
-    *("cascade_source_edge_", "cascade_target_edge_", "cascade_node_vector_", "note_key_node_", "keep_key_node_"),
-)
 
 
 @dataclass

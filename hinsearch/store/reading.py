@@ -189,6 +189,8 @@ class Snapshot:
     def keys(self, kind: str) -> Keys:
         """The keys of a type's nodes, ascending. A node's place here is its position in every matrix."""
         with self.reading(node_table(kind)) as connection:
+            if run := _run_of_keys(connection, node_table(kind)):
+                return np.arange(run.start, run.stop)
             (text,) = connection.execute(f"SELECT group_concat({KEY}) FROM {quoted(node_table(kind))}").fetchone()
         return np.sort(_integers(text))
 
@@ -263,12 +265,17 @@ def frozen_snapshot(path: Path) -> Iterator[Snapshot]:
 
 def is_key(connection: sqlite3.Connection, column: str, nodes: str) -> str:
     """The SQL condition that a column holds the key of a node. For keys without gaps there is a much quicker one."""
-    parts = ", ".join(f"(SELECT {part} FROM {quoted(nodes)})" for part in ("count(*)", f"min({KEY})", f"max({KEY})"))
-    count, first, last = connection.execute(f"SELECT {parts}").fetchone()
-    if count and count == last - first + 1:
-        return f"{column} BETWEEN {first} AND {last}"
+    if run := _run_of_keys(connection, nodes):
+        return f"{column} BETWEEN {run[0]} AND {run[-1]}"
     # The plus keeps SQLite from looking up every node, or every pair of nodes, among the edges.
     return f"+{column} IN (SELECT {KEY} FROM {quoted(nodes)})"
+
+
+def _run_of_keys(connection: sqlite3.Connection, nodes: str) -> range | None:
+    """The keys of a table of nodes, if they have no gaps."""
+    parts = ", ".join(f"(SELECT {part} FROM {quoted(nodes)})" for part in ("count(*)", f"min({KEY})", f"max({KEY})"))
+    count, first, last = connection.execute(f"SELECT {parts}").fetchone()
+    return range(first, last + 1) if count and count == last - first + 1 else None
 
 
 def _integers(text: str | None) -> Keys:

@@ -182,7 +182,7 @@ def middle_node(network: Network, step: Step, position: int) -> Node:
     taken, position = network.wildcard(step.start.type, step.end.type).pair(position)
     node = node_at(network, Place(step.end.type, position))
     name = taken.relation.name
-    return node._replace(name=f"{name}: {node.name}" if taken.forward else f"{name} of: {node.name}")
+    return node._replace(name=f"{name}: {node.name}" if taken.forward else f"{name} (incoming): {node.name}")
 
 
 def _labelled(network: Network, asker: Asker, connection: Connection) -> PathExplanation:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hinsearch.engine import chains
 from hinsearch.engine.arrays import Floats, Integers, Mask, inverse, reduce_rows
-from hinsearch.engine.cache import digest
+from hinsearch.engine.cache import cache_key
 from hinsearch.engine.chains import Chain
 from hinsearch.engine.network import Network
 from hinsearch.engine.order import SAFE_MARGIN
@@ -107,7 +107,7 @@ def _row_sums(chain: Chain) -> Floats:
             sums = reduce_rows(np.add, rows.data * sums[rows.indices], rows.indptr)
         return sums
 
-    return chain[0].cache.array(digest("row sums", chains.chain_key(chain)), build)
+    return chain[0].cache.array(cache_key("row sums", chains.chain_key(chain)), build)
 
 
 class RankFeatures(NamedTuple):

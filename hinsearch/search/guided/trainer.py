@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hinsearch.engine.arrays import Integers
-from hinsearch.engine.cache import digest
+from hinsearch.engine.cache import cache_key
 from hinsearch.engine.chains import chain_key
 from hinsearch.engine.network import Network
 from hinsearch.engine.query import Source
@@ -50,7 +50,7 @@ class Trainer:
     def on_graph(self) -> Model:
         """The model that needs no labels. It is kept until the paths' edges change."""
         edges = [(path, chain_key(self._network.counts(path.steps))) for path in self._paths]
-        key = digest("guide", VERSION, self._predictor, self._measure, edges)
+        key = cache_key("guide", VERSION, self._predictor, self._measure, edges)
         table = self._network.cache.array(key, lambda: fit(self._drawn(), len(self._paths), self._predictor))
         return Model.of(self._predictor, table, self._spellings)
 

@@ -36,6 +36,8 @@ MIN_QUERIES = 200
 # A query may cross most of the graph, so a large one gets fewer: at most this many over its edges.
 QUERY_EDGES = 3e9
 MAX_DRAWS = 3
+# From a handful of hidden links, chance could turn the weights negative.
+MIN_USABLE_QUERIES = 30
 PAIRS_TRACED = 200
 CANDIDATES = 400
 # A feature is divided by the mean of the query's best values, so that it means the same for every query.
@@ -157,7 +159,8 @@ def _train(network: Network, link: Metapath) -> Arrays:
             row = model.row(Source([source]))
             relevance = np.isin(row.candidates, hidden) / np.sqrt(len(hidden))
             queries.append(softmax.TrainingQuery(row.features.astype(np.float32), relevance))
-    weights = softmax.fit(softmax.linear, queries, model.weights, DECAY)
+    enough = sum(query.relevance.any() for query in queries) >= MIN_USABLE_QUERIES
+    weights = softmax.fit(softmax.linear, queries, model.weights, DECAY) if enough else model.weights
     gains = [np.maximum(_gains(query.features[query.relevance > 0], weights), 0).sum(axis=0) for query in queries]
     shares = np.sum([np.full(len(model.features), 1e-3), *gains], axis=0)
     return {

@@ -29,7 +29,7 @@ from hinsearch.store.journal import MAX_CHANGES, Journal
 from hinsearch.store.layout import KEY, edge_columns, edge_table, node_table, quoted
 from hinsearch.store.reading import read_schema
 from hinsearch.store.writing.tables import create_relation, create_type, python_type
-from hinsearch.store.writing.triggers import change_rows, suspended
+from hinsearch.store.writing.triggers import FEW_ROWS, change_rows, suspended
 from hinsearch.support.progress import working
 
 # The new weight of an edge that is in the store already.
@@ -162,7 +162,9 @@ class _Addition:
         updated = self._update_weights(relation) if relation.weighted else 0
         columns = ", ".join(edge_columns(relation.weighted))
         new = f"SELECT {columns} FROM {EDGES} WHERE true ON CONFLICT DO NOTHING"
-        added = change_rows(self._database, table, f"INSERT INTO {quoted(table)} ({columns}) {new}")
+        added = change_rows(
+            self._database, table, f"INSERT INTO {quoted(table)} ({columns}) {new}", few=len(edges.sources) < FEW_ROWS
+        )
         unchanged = len(edges.sources) - added - updated
         self._report.changes.append(Change("relation", relation.name, added, updated, 0, unchanged))
         if unchanged and relation.weighted and not self._merge:

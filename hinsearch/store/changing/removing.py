@@ -30,7 +30,7 @@ from hinsearch.store.layout import ENDS, KEY, edge_table, has_table, node_table,
 from hinsearch.store.reading import read_schema
 from hinsearch.store.writing.tables import drop_relation, drop_type, insert_rows
 from hinsearch.store.writing.transactions import compact, transaction
-from hinsearch.store.writing.triggers import change_rows, delete_rows, without_cascades
+from hinsearch.store.writing.triggers import FEW_ROWS, change_rows, delete_rows, without_cascades
 from hinsearch.support.progress import working
 
 TO_REMOVE = "nodes_to_remove"
@@ -149,10 +149,11 @@ class _Removal:
             raise QueryError(f"There is no {relation.name} edge from {lacking[0]!r} to {lacking[1]!r}. {IF_MISSING}")
         self._journal.note_edges(self._database.conn, relation, f"SELECT source, target FROM {EDGES}")
         statement = f"DELETE FROM {quoted(table)} WHERE (source, target) IN"
-        removed = change_rows(self._database, table, f"{statement} (SELECT source, target FROM {EDGES})")
+        few = len(edges.sources) < FEW_ROWS
+        removed = change_rows(self._database, table, f"{statement} (SELECT source, target FROM {EDGES})", few=few)
         if relation.symmetric:
             # Plain SQL may have stored an undirected edge both ways round.
-            change_rows(self._database, table, f"{statement} (SELECT target, source FROM {EDGES})")
+            change_rows(self._database, table, f"{statement} (SELECT target, source FROM {EDGES})", few=few)
         self._removed["relation", relation.name] += removed
         self._unchanged["relation", relation.name] += len(edges.sources) - removed
 

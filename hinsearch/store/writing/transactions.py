@@ -25,7 +25,7 @@ from hinsearch.store.layout import (
     schema_version,
     store_errors,
 )
-from hinsearch.store.reading import read_schema
+from hinsearch.store.reading import read_catalogues, read_schema, read_versions
 from hinsearch.store.writing.tables import create_all
 from hinsearch.store.writing.triggers import keep_checked, mark_checked, repair, start_epoch
 from hinsearch.support.files import FilePath, drafted, publish_new
@@ -97,8 +97,8 @@ def check_destination(path: Path, replace: bool) -> None:
             raise StoreError(f"{path} already exists. {hint}")
 
 
-def write_store(path: Path, contents: Contents, replace: bool) -> None:
-    """Build the store under a temporary name, so that a failure leaves `path` as it was."""
+def write_store(path: Path, contents: Contents, replace: bool) -> dict[str, str | None]:
+    """Build the store under a temporary name, so that a failure leaves `path` as it was. Returns its versions."""
     with (
         no_fork,
         store_errors(path),
@@ -107,6 +107,7 @@ def write_store(path: Path, contents: Contents, replace: bool) -> None:
         closing(sqlite3.connect(draft)) as connection,
     ):
         _fill(Database(connection, execute_plugins=False), contents, advance)
+        return read_versions(connection, read_catalogues(connection))
 
 
 class Copied(NamedTuple):

@@ -16,6 +16,7 @@ from hinsearch.store.layout import (
     ENDS,
     EVENTS,
     KEY,
+    OUR_TRIGGERS,
     REPLACED,
     VECTORS,
     edge_table,
@@ -28,10 +29,6 @@ from hinsearch.store.layout import (
 )
 from hinsearch.store.reading import is_key, read_catalogues, read_checked, read_schema, unedited_tables
 
-OUR_TRIGGERS = (
-    *(stamp_trigger(f"{prefix}_", event) for prefix in CATALOGUES for event in EVENTS),
-    *("cascade_source_edge_", "cascade_target_edge_", "cascade_node_vector_", "note_key_node_", "keep_key_node_"),
-)
 # The key of the node that INSERT OR REPLACE is replacing, and otherwise NULL.
 REPLACED_KEY = f"(SELECT key FROM {REPLACED})"
 
