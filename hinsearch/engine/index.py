@@ -139,12 +139,27 @@ def _cut_into_blocks(row_starts: Integers, feature_entries: Integers) -> Int32s:
     entries = min(
         max(MIN_BLOCK_ENTRIES, MIN_ENTRIES_PER_FEATURE * len(feature_entries), total // blocks), BLOCK_ENTRIES
     )
+    size = min(BLOCK_GROUPS, groups // _affordable_blocks(groups, feature_entries)) if blocks > 1 else MAX_BLOCK_GROUPS
     starts = [0]
     while starts[-1] < groups:
         first = starts[-1]
         end = int(np.searchsorted(row_starts, int(row_starts[first]) + entries))
-        starts.append(min(end, first + (BLOCK_GROUPS if blocks > 1 else MAX_BLOCK_GROUPS), groups))
+        starts.append(min(end, first + size, groups))
     return np.array(starts, np.int32)
+
+
+def _affordable_blocks(groups: int, feature_entries: Integers) -> int:
+    """Around a hub, a query has few features with very many entries. Small blocks then let it skip nearly all.
+
+    It may spend as many steps on finding its segments as the root of the entries that it would otherwise read.
+    """
+    shares = feature_entries / groups
+    blocks = 1
+    while (
+        2 * blocks <= groups and shares @ np.minimum(feature_entries, 2 * blocks) <= (shares @ feature_entries) ** 0.5
+    ):
+        blocks *= 2
+    return blocks
 
 
 def _segments(columns: Any, block_starts: Int32s) -> tuple[Segments, Postings]:

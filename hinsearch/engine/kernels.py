@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hinsearch.engine.arrays import Floats, Integers, bands
-from hinsearch.support.jit import kernel, prefetch
+from hinsearch.support.jit import in_place_kernel, kernel, prefetch
 from hinsearch.support.threads import in_threads
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 # Bisecting a row beats reading it once it is this many times longer than the other.
 LOPSIDED = 16
 LOOK_AHEAD = 8
+# More sums than this do not fit the processor's cache, so each is fetched some entries before it is needed.
+MAX_CACHED_SUMS, SUMS_AHEAD = 500_000, 96
 
 unsigned = np.uint64
 
@@ -68,9 +70,12 @@ def _dots(left: "CSR", right: "CSR", rows: Integers, columns: Integers, dense: F
 def spread(matrix: "CSR", nodes: Integers, values: Floats, sums: Floats) -> tuple[Integers, Floats]:
     """The product of a sparse vector and a matrix. `sums` holds a zero for each column, and is used up."""
     starts, columns, weights = matrix.indptr, matrix.indices, matrix.data
+    foreseen = unsigned(len(columns) - SUMS_AHEAD if len(sums) > MAX_CACHED_SUMS and len(columns) > SUMS_AHEAD else 0)
     for place, node in enumerate(nodes):
         value = values[place]
         for entry in range(unsigned(starts[unsigned(node)]), unsigned(starts[unsigned(node + 1)])):
+            if entry < foreseen:
+                prefetch(sums, columns[entry + unsigned(SUMS_AHEAD)])
             sums[np.uint32(columns[entry])] += weights[entry] * value
     reached, count = np.empty(len(sums), np.int64), 0
     for column in range(len(sums)):
@@ -101,7 +106,7 @@ def product_norms(left: "CSR", right: "CSR") -> Floats:
     return norms
 
 
-@kernel
+@in_place_kernel
 def _product_norms(left: "CSR", right: "CSR", first: int, end: int, sums: Floats, norms: Floats) -> None:
     starts, columns, weights = right.indptr, right.indices, right.data
     for row in range(first, end):

@@ -77,7 +77,7 @@ def search(
             index, scratch, queries.indices[first:end], queries.data[first:end], terms[row], allowed, scores, nodes
         )
         count = 0
-        for size in range(k, 0, -1):
+        for size in range(len(scores), 0, -1):
             count += _pop(scores, nodes, size) > 0
         top.counts[place] = count
         filled += count
@@ -126,7 +126,7 @@ def _search_one(
         keys[waiting], items[waiting] = -bounds[block] / (term + blocks.least_terms[block]), -block
         waiting += bounds[block] > 0
     _heapify(keys, items, waiting)
-    for size in range(waiting, 0, -1):
+    for size in range(signed(waiting), 0, -1):
         block, floor = -items[0], scores[0] * SAFE_MARGIN
         bound = -_pop(keys, items, size)
         if bound < floor:
@@ -190,7 +190,7 @@ def _tighten(blocks: Blocks, weights: Floats, scratch: Scratch) -> None:
         whole -= keys[place]
     for block in range(len(bounds)):
         if needed < blocks.greatest_lengths[block] < count:
-            needed = blocks.greatest_lengths[block]
+            needed = signed(blocks.greatest_lengths[block])
     _heapify(keys, items, count if needed else 0)
     # Each weight that leaves the heap makes room at its end for the sum so far.
     squares = 0.0

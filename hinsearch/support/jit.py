@@ -108,7 +108,7 @@ def in_place_kernel(function: Function) -> Function:
 
 
 def in_place_subroutine(function: Function) -> Function:
-    return register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function)
+    return register_jitable(error_model="numpy", _nrt=False)(function)
 
 
 def compiled_for(function: Any, *examples: object) -> Callable[..., Any]:

@@ -18,12 +18,15 @@ from hinsearch.engine.sparse import CSR, Vector
 from hinsearch.errors import TooLargeError
 from hinsearch.support.memory import format_size
 from hinsearch.support.progress import track
+from hinsearch.support.threads import in_threads
 
 DECAY = 0.8
 # A sampled score misses its tolerance with a chance under one in a million.
 CONFIDENCE = math.log(2 / 1e-6)
 PILOT_WALKS, PILOT_ERROR = 50_000, 0.01
 MIN_CARE = 0.15
+# The walks are shared out in this many parts on any machine, so that all machines draw the same ones.
+PARTS = 8
 # Costs, in multiplications of the dense solver.
 WALK_COST = 100
 ALWAYS_SOLVE_COST = 5e8
@@ -97,7 +100,15 @@ class Sampled:
         care = np.maximum(np.sqrt(importance / importance.max(initial=0)), MIN_CARE)
 
         def later_meetings(walks: Floats, seed: int) -> Floats:
-            return DECAY * count_meetings(self.walk, self.keep, self.aliases, nodes, walks, DECAY, seed) / walks
+            def count(part: int) -> None:
+                own = nodes[part::PARTS].copy(), walks[part::PARTS].copy()
+                meetings[part::PARTS] = count_meetings(
+                    self.walk, self.keep, self.aliases, *own, DECAY, PARTS * seed + part
+                )
+
+            meetings = np.empty(len(nodes))
+            in_threads(count, range(PARTS))
+            return DECAY * meetings / walks
 
         # This bounds each score's variance. The pilot's own errors are added.
         pilot = later_meetings(PILOT_WALKS * importance, 2 * source)

@@ -80,8 +80,8 @@ class LinkRow(ScoreRow):
         for place, (feature, row) in enumerate(zip(model.features, self._rows, strict=True)):
             if feature.searched:
                 nodes, values = row.vector()
-                self._scales[place] = _scale(values[self._open[nodes]])
-                self._promise[nodes] += np.sqrt(self._scales[place] * values)
+                self._scales[place] = _scale(values * self._open.take(nodes))
+                np.add.at(self._promise, nodes, np.sqrt(self._scales[place] * values))
         self._promise *= self._open
         self.candidates = self._most_promising(CANDIDATES, None)
         values = self._values(self.candidates)
