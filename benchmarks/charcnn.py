@@ -24,6 +24,7 @@ from hinsearch.align.evaluation.metrics import ranking_metrics
 from hinsearch.align.problem import Problem, Side
 from hinsearch.align.scores import Floats, MatrixScores, Nodes
 from hinsearch.aligners.charcnn import align
+from hinsearch.aligners.charcnn.model import PairModel
 
 SEED = 0
 DIMENSIONS = 100
@@ -71,8 +72,6 @@ def baseline_guesses(left: list[str], right: list[str], train: Nodes, pairs: Nod
 
 
 def classification_rows(left: list[str], right: list[str], train: Nodes, test: Nodes) -> Iterator[Row]:
-    from hinsearch.aligners.charcnn.model import PairModel  # Late, as other benchmarks import this without PyTorch.
-
     pairs, labels = labelled_pairs(test)
     guesses = {}
     for alphabet in 96, 70:

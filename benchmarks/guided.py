@@ -10,13 +10,13 @@ import numpy as np
 
 import hinsearch
 from benchmarks.data import generated_store, real_store
-from benchmarks.speed.peers import Bibliography, Scipy
+from benchmarks.speed.peers import PlainGraph, Scipy
 from benchmarks.timing import duration, print_table, timed
 
 PATHS = ["APA", "APAPA", "APVPA", "APTPA"]
 PREDICTORS = ["learned", "ranks", "paper"]
 FALOUTSOS_EXAMPLES = ["Spiros Papadimitriou", "Jiawei Han", "KDD", "Philip S. Yu"]
-TIMED_QUERIES = {"typical": 100, "prolific": 15}
+TIMED_QUERIES = {"typical": 100, "hubs": 15}
 K = 10
 
 
@@ -54,20 +54,18 @@ def faloutsos(graph: hinsearch.Graph) -> Iterator[list[str]]:
         yield [example, *(", ".join(f"{p} {w:.2f}" for p, w in paths.items() if w >= 0.01) for paths in weights)]
 
 
-def scipy_peers(data: Bibliography) -> list[Scipy]:
-    writes = data.matrices["writes"]
-    halves = [writes, *(writes @ step for step in (writes.T, data.matrices["published_in"], data.matrices["mentions"]))]
-    return [Scipy(data, half.tocsr(), half.T.tocsr(), half.power(2).sum(axis=1)) for half in halves]
+def scipy_peers(data: PlainGraph) -> list[Scipy]:
+    return [Scipy(data.names["A"], data.factors(path, "pathsim"), same_type=True) for path in PATHS]
 
 
 def speed(scale: float, seed: int) -> Iterator[list[object]]:
     """Mean times of queries that neither side has seen, after as many others."""
     store, rng = generated_store(scale), np.random.default_rng(seed)
-    data = Bibliography.read(store)
-    peers, positions = scipy_peers(data), {f"author:{name}": position for position, name in enumerate(data.ids)}
+    data = PlainGraph.read(store)
+    peers, positions = scipy_peers(data), {f"author:{name}": position for position, name in enumerate(data.ids["A"])}
     with hinsearch.open(store) as graph:
         for kind, count in TIMED_QUERIES.items():
-            authors = [data.ids[author] for author in data.authors(kind, 100 * count, seed)]
+            authors = [data.ids["A"][author] for author in data.sources("AP", kind, 100 * count, seed)]
             cases = [case for _, case in zip(range(2 * count), draws(graph, authors, 2, K, rng), strict=False)]
             ours = [timed(graph.similar, query, like=like, k=K)[0] for query, _, like in cases]
             theirs = [sum(timed(peer.top, positions[query], K)[0] for peer in peers) for query, *_ in cases]
@@ -83,7 +81,7 @@ def main(queries: int, scale: float, seed: int) -> None:
     store = real_store("dblp-4area")
     with hinsearch.open(store) as graph:
         header = ["The path", "Examples", *PREDICTORS, "Best possible"]
-        rows = recovery(graph, Bibliography.read(store).ids, queries, seed)
+        rows = recovery(graph, PlainGraph.read(store).ids["A"], queries, seed)
         print_table("The heaviest path is the one that was meant", header, rows)
         print_table("Christos Faloutsos", ["Example", *PREDICTORS], faloutsos(graph))
     if scale:

@@ -1,7 +1,7 @@
 """Time and peak memory of `load` for each format, at one size and at ten times that.
 
     python -m benchmarks.readers
-    python -m benchmarks.readers --format dblp-xml --papers 700000
+    python -m benchmarks.readers --whole-dblp
 
 Every format holds the same generated bibliography. The general ones have no terms, as only titles give those.
 """
@@ -9,14 +9,19 @@ Every format holds the same generated bibliography. The general ones have no ter
 import argparse
 import gzip
 import json
+import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+import hinsearch
+from benchmarks import data
 from benchmarks.timing import duration, print_table, timed_process
 from hinsearch.readers.sources import plan
 from hinsearch.support.memory import format_size
@@ -236,37 +241,57 @@ FILES: dict[str, dict[str, Callable[[int], Iterable[str]]]] = {
 }
 
 
-def measure(name: str, count: int) -> tuple[float, ...]:
-    """The bytes of text, and the seconds, peak bytes and estimated bytes of loading gzipped files in a new process."""
+def write(folder: Path, name: str, count: int) -> int:
+    """Write a format's files, gzipped, and count their bytes of text."""
+    folder.mkdir(parents=True)
+    size = 0
+    for file_name, lines in (FILES | ONE_RELATION)[name].items():
+        with gzip.open(folder / f"{file_name}.gz", "wt", compresslevel=1, encoding="utf-8") as file:
+            size += sum(map(file.write, lines(count)))
+    return size
+
+
+def rows(names: Iterable[str], most: int) -> Iterator[list[str]]:
+    """The estimate is the one that `load` checks against its budget."""
+    for name, count in product(names, (most // 10, most)):
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = Path(temporary, "files")
+            size = write(folder, name, count)
+            seconds, peak = timed_process("-m", "hinsearch", "load", Path(temporary, "graph.hin"), folder)
+            estimate = sum(pending.needs for pending in plan([folder]))
+        yield [name, f"{count:,}", format_size(size), duration(seconds), format_size(peak), format_size(estimate)]
+
+
+def whole_dblp_rows() -> Iterator[list[str]]:
+    """Load as many papers as dblp has from XML, and query them. Each step is a new process."""
+    folder = data.WORK / "whole-dblp"
+    if not folder.exists():
+        write(folder, "dblp-xml", WHOLE_DBLP)
     with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary, "files")
-        folder.mkdir()
-        size = 0
-        for file_name, lines in (FILES | ONE_RELATION)[name].items():
-            with gzip.open(folder / f"{file_name}.gz", "wt", compresslevel=1, encoding="utf-8") as file:
-                size += sum(map(file.write, lines(count)))
-        seconds, peak = timed_process("-m", "hinsearch", "load", Path(temporary, "graph.hin"), folder)
-        return size, seconds, peak, sum(pending.needs for pending in plan([folder]))
+        store = Path(temporary, "graph.hin")
 
+        def row(step: str, *words: object) -> list[str]:
+            seconds, peak = timed_process("-m", "hinsearch", *words, environment={"HINSEARCH_CACHE": temporary})
+            return [step, duration(seconds), format_size(peak)]
 
-def rows(names: Iterable[str], count: int) -> Iterator[list[str]]:
-    def row(name: str, count: int, size: float, seconds: float, peak: float, estimate: float) -> list[str]:
-        return [name, f"{count:,}", format_size(size), duration(seconds), format_size(peak), format_size(estimate)]
-
-    for name in names:
-        small, large = np.array(measure(name, count // 10)), np.array(measure(name, count))
-        yield row(name, count // 10, *small)
-        yield row(name, count, *large)
-        if name == "dblp-xml" and count < WHOLE_DBLP:
-            per_paper = (large - small) / (count - count // 10)
-            yield row(f"{name}, extrapolated", WHOLE_DBLP, *(large + per_paper * (WHOLE_DBLP - count)))
+        yield row("`load`", "load", store, folder)
+        with closing(sqlite3.connect(store)) as sql:
+            (author,) = sql.execute("SELECT 'author:' || id FROM node_author LIMIT 1").fetchone()
+        for path, turn in product(("APVPA", "APTPA"), ("First", "Next")):
+            yield row(f"{turn} query along {path}", "similar", store, author, "--path", path)
+        with hinsearch.open(store) as graph:
+            print(f"\n{graph.info()}\nThe store takes {format_size(store.stat().st_size)}.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--format", action="append", choices=FILES | ONE_RELATION, help="default: all")
     parser.add_argument("--papers", type=int, default=200_000, help="the larger size")
+    parser.add_argument("--whole-dblp", action="store_true", help=f"load and query {WHOLE_DBLP:,} papers")
     options = parser.parse_args()
+    if options.whole_dblp:
+        print_table("As many papers as dblp", ["Step", "Time", "Peak memory"], whole_dblp_rows())
+        return
     header = ["Format", "Papers", "Text", "Time", "Peak memory", "Estimate"]
     print_table("Loading known formats", header, rows(options.format or FILES | ONE_RELATION, options.papers))
 

@@ -126,7 +126,7 @@ def test_only_what_a_change_touches_is_rebuilt(graph, store, monkeypatch):
     assert {name for name, stamp in stamps(store).items() if stamp != before[name]} == {"writes"}
     graph.add(node="Cy", set={"name": "Cyril"})
     assert {hit.name for hit in graph.similar("Ada", ["APA", "AA"], measure="pcrw")} == {"Bo", "Cyril"}
-    assert read == ["writes"]
+    assert read == []
 
 
 def test_values_replace_and_attributes_arrive(graph, store):

@@ -224,3 +224,17 @@ def test_recommend_finds_a_rule_on_a_wide_schema(build):
 def test_bad_links(build, link, message):
     with pytest.raises(QueryError, match=message):
         build(tastes(users=10)).recommend("user:0", link=link)
+
+
+def test_a_handful_of_links_does_not_turn_the_weights_round(build):
+    rated = "a-alien a-solaris b-alien b-solaris b-stalker c-amelie c-chocolat d-solaris d-stalker d-moon e-amelie"
+    graph = build({"rated user film": rated})
+    assert {hit.id for hit in graph.recommend(linked_to="moon", link="rated", k=2)} == {"solaris", "stalker"}
+
+
+def test_an_excluded_path_gets_no_share(sample):
+    with hinsearch.open(sample) as graph:
+        assert "APA" in graph.similar("Jennifer Widom").paths
+        paths = graph.similar("Jennifer Widom", exclude_path="APA").paths
+    assert "APA" not in paths
+    assert sum(paths.values()) == pytest.approx(1)

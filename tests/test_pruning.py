@@ -7,7 +7,7 @@ import pytest
 
 import hinsearch
 from benchmarks import make_bibliography
-from hinsearch.engine import scorer
+from hinsearch.engine import chains, index, scorer
 
 MIX = {"APA": 0.2, "APVPA": 0.3, "APTPA": 0.5}
 
@@ -71,3 +71,36 @@ def test_threads_share_a_graph(store, authors):
     with hinsearch.open(store) as graph, ThreadPoolExecutor(8) as pool:
         together = list(pool.map(lambda author: graph.similar(author, "APTPA").rows, authors * 4))
         assert together == [graph.similar(author, "APTPA").rows for author in authors] * 4
+
+
+@pytest.mark.parametrize("measure", ["pathsim", "hetesim", "count"])
+def test_ties_around_a_hub_keep_their_order(build, tmp_path, measure):
+    rng = np.random.default_rng(0)
+    edges = [*((user, "hub") for user in rng.permutation(3000)), *rng.integers(3000, size=(4000, 2)).tolist()]
+    graph = build({"rated user item": edges})
+    users = [f"user:{user}" for user in range(0, 3000, 60)]
+    with hinsearch.open(tmp_path / "graph.hin", one_shot=True) as unindexed:
+        expected = [hit.id for user in users for hit in unindexed.similar(user, "UIU", measure=measure)]
+    assert [hit.id for user in users for hit in graph.similar(user, "UIU", measure=measure)] == expected
+    assert [pair.target[5:] for pair in graph.join("UIU", measure=measure, nodes=users)] == expected
+
+
+@pytest.mark.parametrize("measure", ["pathsim", "pcrw"])
+def test_a_large_path_is_indexed_for_its_second_query(store, authors, measure, tmp_path, monkeypatch):
+    monkeypatch.setenv("HINSEARCH_CACHE", str(tmp_path))
+    monkeypatch.setattr(chains, "ALWAYS_WORTH_ENTRIES", 0)
+    built, build = [], index._build
+    monkeypatch.setattr(index, "_build", lambda *parts: built.append(parts) or build(*parts))
+    with hinsearch.open(store) as graph:
+        first = graph.similar(authors[0], "APTPA", measure=measure).rows
+        assert not built
+        assert graph.similar(authors[0], "APTPA", measure=measure).rows == first
+        assert len(built) == 1
+
+
+def test_a_join_whose_sources_walk_their_half_equals_single_queries(store, authors, monkeypatch):
+    monkeypatch.setattr(chains, "worth_building", lambda chain, budget: len(chain) == 1)
+    with hinsearch.open(store) as graph:
+        pairs = graph.join("APAP", measure="pcrw", nodes=authors)
+        hits = [hit for author in dict.fromkeys(authors) for hit in graph.similar(author, "APAP", measure="pcrw")]
+    assert [(pair.target, pair.score) for pair in pairs] == [(f"paper:{hit.id}", hit.score) for hit in hits] != []

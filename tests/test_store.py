@@ -202,3 +202,11 @@ def test_a_removal_of_few_rows_or_many_leaves_no_stale_answer(build, removed):
         map(str, range(removed, FEW_ROWS + 5))
     )
     assert graph.info()["relations"]["likes"]["edges"] == FEW_ROWS + 5 - removed
+
+
+def test_load_hands_large_relations_to_the_cache(build, monkeypatch):
+    relations = {"writes author paper": [("b", 2, 0.5), ("a", 1, 2), ("a", 2, 1), ("c", 2, 0), ("d", 1, 3)]}
+    expected = build(relations).similar("a", "APA").rows
+    monkeypatch.setattr("hinsearch.ingest.warming.MIN_EDGES", 1)
+    monkeypatch.delattr("hinsearch.store.reading.Snapshot.edges")
+    assert build(relations, one_shot=True).similar("a", "APA").rows == expected != []

@@ -1,11 +1,13 @@
-"""Joins through `graph.join`, beside sparse_dot_topn on as many threads."""
+"""Joins through `graph.join`, beside sparse_dot_topn and implicit on as many threads."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from implicit.cpu.als import AlternatingLeastSquares
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
+from threadpoolctl import threadpool_limits
 
 import hinsearch
 from benchmarks.speed.peers import PlainGraph
@@ -17,8 +19,9 @@ MEASURES = ["hetesim", "pcrw", "count", "tfidf"]
 HEADER = ["Graph", "Path", "Sources", "hinsearch", *MEASURES]
 MIN_PEER_SECONDS = 0.2
 # A path that would take the peer more multiplications is joined for a random sample of its sources.
-MAX_MULTIPLICATIONS = 2e9
+MAX_MULTIPLICATIONS = 1e9
 K = 10
+RECOMMEND_HEADER = ["Users", "Learning", "Recommending", "ALS, 100 factors", "ALS, 256 factors"]
 
 
 def rows(label: str, store: Path, paths: Sequence[str], seed: int) -> Iterator[list[object]]:
@@ -56,3 +59,20 @@ def _times(
     ranks = np.arange(kept.sum()) - np.searchsorted(owners[kept], owners[kept])
     np.testing.assert_allclose(pairs.arrow["score"], top.data[kept][ranks < K])
     return own, theirs
+
+
+def recommend_rows(store: Path) -> Iterator[list[str]]:
+    """The top 20 places of every user of Gowalla, from an empty cache, beside implicit's ALS."""
+    visits = sparse.csr_matrix(PlainGraph.read(store).steps["UP"], dtype=np.float32)
+
+    def als(factors: int) -> None:
+        with threadpool_limits(1, "blas"):
+            model = AlternatingLeastSquares(factors)
+            model.fit(visits, show_progress=False)
+            model.recommend(np.arange(visits.shape[0]), visits, N=20)
+
+    hinsearch.cache(store, clear=True)
+    with hinsearch.open(store) as ours:
+        learning = timed(ours.recommend, "user:1", link="visits")[0]
+        joining = timed(ours.join, link="visits", k=20)[0]
+    yield [f"{visits.shape[0]:,}", *map(duration, (learning, joining, timed(als, 100)[0], timed(als, 256)[0]))]

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 import hinsearch
-from benchmarks.speed.peers import Bibliography
+from benchmarks.speed.peers import PlainGraph
 from benchmarks.timing import duration, timed
 
 SET_HEADER = ["Measure", "Path", "One author", "Ten authors", "Ten / one"]
@@ -26,8 +26,8 @@ def _mean(call: Callable[..., object], arguments: Sequence[object]) -> float:
 
 
 def set_rows(store: Path, seed: int) -> Iterator[list[str]]:
-    data = Bibliography.read(store)
-    authors = [f"author:{data.ids[author]}" for author in data.authors("typical", 20 * SETS, seed)]
+    data = PlainGraph.read(store)
+    authors = [data.key("A", author) for author in data.sources("AP", "typical", 20 * SETS, seed)]
     singles, sets = authors[: 10 * SETS], np.reshape(authors[10 * SETS :], (SETS, 10)).tolist()
     with hinsearch.open(store) as graph:
         for measure in ("hetesim", "pcrw", "tfidf"):
@@ -38,7 +38,7 @@ def set_rows(store: Path, seed: int) -> Iterator[list[str]]:
 
 def text_rows(store: Path, seed: int) -> Iterator[list[str]]:
     """Each text holds the words of a random paper. scipy is given their columns, and its factors are ready."""
-    words = Bibliography.read(store).matrices["mentions"]
+    words = PlainGraph.read(store).steps["PT"]
     holders = np.maximum(np.bincount(words.indices, minlength=words.shape[1]), 1)
     rarity = np.log((1 + np.count_nonzero(np.diff(words.indptr))) / holders)
     papers = sparse.csr_array(normalize(words.log1p() * rarity))
@@ -60,7 +60,7 @@ def text_rows(store: Path, seed: int) -> Iterator[list[str]]:
 
 def default_rows(stores: dict[str, Path], seed: int) -> Iterator[list[str]]:
     for label, store in stores.items():
-        data = Bibliography.read(store)
+        data = PlainGraph.read(store)
         with hinsearch.open(store) as graph:
-            drawn = (data.authors(kind, count, seed) for kind, count in (("typical", 300), ("prolific", 50)))
-            yield [label, *(duration(_mean(graph.similar, [f"author:{data.ids[a]}" for a in each])) for each in drawn)]
+            drawn = (data.sources("AP", kind, count, seed) for kind, count in (("typical", 300), ("hubs", 50)))
+            yield [label, *(duration(_mean(graph.similar, [data.key("A", a) for a in each])) for each in drawn)]

@@ -9,6 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 import hinsearch
+from benchmarks.speed import peers
 from benchmarks.speed.peers import PlainGraph
 from benchmarks.timing import duration, on_terminal, timed
 from hinsearch.support.memory import format_size

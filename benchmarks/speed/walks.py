@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 import hinsearch
-from benchmarks.speed.peers import Bibliography
+from benchmarks.speed.peers import PlainGraph
 from benchmarks.timing import duration, timed, timed_process
 
 COLD_HEADER = [
@@ -55,16 +55,15 @@ def _simrank(store: Path, source: int) -> dict[str, float]:
 
 
 def large_rows(store: Path, seed: int) -> Iterator[list[str]]:
-    graph = Bibliography.read(store)
-    writes, published_in, mentions = (graph.matrices[name] for name in ("writes", "published_in", "mentions"))
-    papers = sparse.hstack([writes.T, published_in, mentions], format="csr")
+    graph = PlainGraph.read(store)
+    papers = sparse.hstack([graph.steps[step] for step in ("PA", "PV", "PT")], format="csr")
     whole = sparse.block_array([[None, papers], [papers.T, None]], format="csr")
     whole.indices, whole.indptr = sparse.safely_cast_index_arrays(whole)
     ones = np.ones(whole.shape[0])
     with hinsearch.open(store) as ours:
         for measure, path in (("simrank", None), ("simrank", "APVPA"), ("ppr", None)):
-            for kind in ("typical", "prolific"):
-                nodes = [f"author:{graph.ids[author]}" for author in graph.authors(kind, QUERIES + 1, seed)]
+            for kind in ("typical", "hubs"):
+                nodes = [graph.key("A", author) for author in graph.sources("AP", kind, QUERIES + 1, seed)]
                 mean = np.mean([timed(ours.similar, node, path, measure=measure)[0] for node in nodes][1:])
                 one_product = np.median([timed(whole.dot, ones)[0] for _ in range(5)])
                 yield [

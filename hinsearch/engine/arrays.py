@@ -29,7 +29,7 @@ def children(starts: Integers, parents: Integers) -> tuple[Integers, Integers]:
 def bands(starts: Integers) -> list[tuple[int, int]]:
     """Runs of rows with about equally many entries, to be shared out among threads."""
     cuts = np.searchsorted(
-        starts[:-1], np.arange(ENTRIES_PER_BAND, starts[-1], ENTRIES_PER_BAND, starts.dtype)
+        starts[:-1], np.arange(ENTRIES_PER_BAND, starts[-1], ENTRIES_PER_BAND, dtype=starts.dtype)
     ).tolist()
     return list(pairwise([0, *cuts, len(starts) - 1]))
 

@@ -18,7 +18,7 @@ from hinsearch.search.explain.reasons import reasons
 from hinsearch.search.filters import Restrictions
 from hinsearch.search.guided.guide import Examples, guided_plan
 from hinsearch.search.planning import link_ends, plan_for
-from hinsearch.search.plans import Plan, Scoring, check_ends, omission_note
+from hinsearch.search.plans import Plan, Scoring, check_ends, omission_note, parsed, path_texts
 from hinsearch.search.ranking import ExplainedHit, Hit, PathUse, Ranking
 from hinsearch.support.arguments import whole_number
 
@@ -42,7 +42,7 @@ def similar(
         wanted = restrictions.for_asker(network, asker, plan.target)
     else:
         raise UsageError("`predictor=` is for guided queries. Give an example with `like=`.")
-    return _ranking(network, asker, plan, wanted, k, why, only_new=bool(plan.omits))
+    return _ranking(network, asker, plan, wanted, restrictions, k, why, only_new=bool(plan.omits))
 
 
 class AlongPath:
@@ -98,10 +98,20 @@ def recommend(
     k = whole_number("k", k)
     asker = question.asker(network, link_ends(network, str(link)))
     plan = plan_for(network, asker.type, Scoring(link=link))
-    return _ranking(network, asker, plan, restrictions.for_asker(network, asker, plan.target), k, why, only_new=True)
+    wanted = restrictions.for_asker(network, asker, plan.target)
+    return _ranking(network, asker, plan, wanted, restrictions, k, why, only_new=True)
 
 
-def _ranking(network: Network, asker: Asker, plan: Plan, wanted: Filter, k: int, why: bool, only_new: bool) -> Ranking:
+def _ranking(
+    network: Network,
+    asker: Asker,
+    plan: Plan,
+    wanted: Filter,
+    restrictions: Restrictions,
+    k: int,
+    why: bool,
+    only_new: bool,
+) -> Ranking:
     row = plan.scorer.row(asker.source)
     best = row.best(k, wanted)
     positions, scores = [node for node, _ in best], [score for _, score in best]
@@ -114,13 +124,19 @@ def _ranking(network: Network, asker: Asker, plan: Plan, wanted: Filter, k: int,
         notes += [omission_note(network, link) for link in plan.omits if _can_start(network, asker, link)][:1]
     if not hits:
         notes.append(_why_empty(network, asker, plan, row, only_new))
-    used = _usable(network, asker, plan) if asker.source.outsider and plan.explainer else plan.used
+    narrowed = plan.explainer and (asker.source.outsider or restrictions.exclude_path)
+    used = _usable(network, asker, plan, restrictions) if narrowed else plan.used
     return Ranking(asker.label, plan.measure, used, hits, notes)
 
 
-def _usable(network: Network, asker: Asker, plan: Plan) -> list[PathUse]:
-    """Of a model's paths, those on which an outside node can start."""
-    used = [use for use, route in zip(plan.used, plan.routes, strict=True) if _can_start(network, asker, route.path)]
+def _usable(network: Network, asker: Asker, plan: Plan, restrictions: Restrictions) -> list[PathUse]:
+    """Of a model's paths, those that are not excluded, and on which an outside node can start."""
+    excluded = [parsed(network, text) for text in path_texts(restrictions.exclude_path)]
+    used = [
+        use
+        for use, route in zip(plan.used, plan.routes, strict=True)
+        if route.path not in excluded and (not asker.source.outsider or _can_start(network, asker, route.path))
+    ]
     total = sum(use.weight for use in used)
     return [use._replace(weight=use.weight / total) for use in used]
 
