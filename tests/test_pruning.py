@@ -104,3 +104,14 @@ def test_a_join_whose_sources_walk_their_half_equals_single_queries(store, autho
         pairs = graph.join("APAP", measure="pcrw", nodes=authors)
         hits = [hit for author in dict.fromkeys(authors) for hit in graph.similar(author, "APAP", measure="pcrw")]
     assert [(pair.target, pair.score) for pair in pairs] == [(f"paper:{hit.id}", hit.score) for hit in hits] != []
+
+
+@pytest.mark.parametrize("measure", ["hetesim", "pcrw", "tfidf"])
+def test_coarse_values_give_the_exact_rankings(store, authors, measure, tmp_path, monkeypatch):
+    monkeypatch.setenv("HINSEARCH_CACHE", str(tmp_path))
+    monkeypatch.setattr(index, "MIN_ENTRIES_FOR_COARSE", 0)
+    with hinsearch.open(store) as coarse, hinsearch.open(store, one_shot=True) as unindexed:
+        for path, author, k in zip(["APTPA", "APVPA"] * 12, authors, [1, 10, 200] * 8, strict=False):
+            for options in {}, {"where": "id~7"}:
+                expected = unindexed.similar(author, path, measure=measure, k=k, **options).rows
+                assert coarse.similar(author, path, measure=measure, k=k, **options).rows == expected

@@ -24,17 +24,20 @@ MIN_ENTRIES_PER_FEATURE = 8
 # The same for the segments that queries meet, which are those of the common features.
 MIN_ENTRIES_PER_MET_SEGMENT = 100
 LENGTH_CLASS_RATIO = 3
+MIN_ENTRIES_FOR_COARSE = 200_000
+COARSE_STEPS = 2**16 - 1
 
 Int32s = NDArray[np.int32]
 Offsets = NDArray[np.uint16]
 
 
 class Groups(NamedTuple):
-    """Each group's nodes, ascending, and its term of the normaliser."""
+    """Each group's nodes, ascending, and its term and scale of the normaliser. The entries are already scaled."""
 
     member_starts: Int32s
     members: Int32s
     terms: Floats
+    scales: Floats
 
 
 class Blocks(NamedTuple):
@@ -58,10 +61,15 @@ class Segments(NamedTuple):
 
 
 class Postings(NamedTuple):
-    """Each entry's group, as a place in its block, and its value."""
+    """Each entry's group, as a place in its block, and its value.
+
+    Where queries read very many entries, each also has a `coarse` value: its share of its segment's greatest, in
+    16 bits and rounded up. Those are read much faster, and tell which few groups need their exact score.
+    """
 
     offsets: Offsets
     values: NDArray[np.float64 | np.uint16]
+    coarse: NDArray[np.uint16]
 
 
 class Index(NamedTuple):
@@ -93,7 +101,9 @@ def _build(targets: Matrix, normaliser: Normaliser) -> Index:
     member_starts, members = _groups(rows, _shapes(rows) if normaliser is Normaliser.COSINE else -norms)
     leaders = members[member_starts[:-1]]
     rows = rows[leaders]
-    groups = Groups(member_starts, members, normaliser.target_term(squares[leaders]))
+    groups = Groups(
+        member_starts, members, normaliser.target_term(squares[leaders]), normaliser.scale(squares[leaders])
+    )
     starts = _cut_into_blocks(rows.indptr, np.bincount(rows.indices, minlength=rows.shape[1]))
     blocks = Blocks(
         starts,
@@ -172,9 +182,18 @@ def _segments(columns: Any, block_starts: Int32s) -> tuple[Segments, Postings]:
     starts = _starts(is_first)
     feature_starts = np.searchsorted(starts, columns.indptr).astype(np.int32)
     greatest = reduce_rows(np.maximum, columns.data, starts).astype(np.float64)
-    return Segments(feature_starts, blocks[is_first], starts, greatest), Postings(
-        offset_of_group[columns.indices], columns.data
-    )
+    postings = Postings(offset_of_group[columns.indices], columns.data, _coarse(columns, starts, greatest))
+    return Segments(feature_starts, blocks[is_first], starts, greatest), postings
+
+
+def _coarse(columns: Any, segment_starts: Int32s, greatest: Floats) -> NDArray[np.uint16]:
+    lengths = np.diff(columns.indptr).astype(np.float64)
+    if columns.dtype == np.uint16 or lengths @ lengths <= MIN_ENTRIES_FOR_COARSE * columns.shape[0]:
+        return np.empty(0, np.uint16)
+    shares = np.repeat(greatest, np.diff(segment_starts))
+    np.divide(columns.data, shares, out=shares)
+    shares *= COARSE_STEPS
+    return np.ceil(shares, out=shares).astype(np.uint16)
 
 
 def _narrowed(values: Floats) -> NDArray[Any]:

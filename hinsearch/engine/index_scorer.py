@@ -14,7 +14,7 @@ from hinsearch.engine.arrays import Floats, Integers, Mask, reduce_rows
 from hinsearch.engine.cache import cache_key
 from hinsearch.engine.chains import Chain
 from hinsearch.engine.factors import Normaliser
-from hinsearch.engine.index import Index, index_of
+from hinsearch.engine.index import Index, Postings, index_of
 from hinsearch.engine.matrix import Matrix
 from hinsearch.engine.order import Ranked, Top
 from hinsearch.engine.path_scorer import PairRow, PairScorer
@@ -105,16 +105,21 @@ class ReadyScorer(IndexScorer):
 class Searcher(threading.local):
     """The compiled search of one index, with memory of its own for each thread."""
 
-    def __init__(self, index: Index, queries: CSR, terms: Floats) -> None:
+    def __init__(self, index: Index, targets: CSR, squares: Floats) -> None:
         self.scratch = pruning.Scratch.of(index)
         self.row = ONLY_ROW.copy()
         self.few = _room(1, FEW_RESULTS)
         self._index = index
-        self._example = index, self.scratch, queries, terms, self.row, 1, ALLOW_ALL, self.few
+        self._targets = targets
+        self._squares = squares
 
     @cached_property
     def search(self) -> Any:
-        return partial(compiled_for(pruning.search, *self._example), self._index, self.scratch)
+        offsets, values, coarse = self._index.entries
+        index = self._index._replace(entries=Postings(offsets, coarse if len(coarse) else values, coarse))
+        fixed = index, self._targets, self.scratch
+        example = self._targets, self._squares, self.row, 1, ALLOW_ALL, self.few
+        return partial(compiled_for(pruning.search, *fixed, *example), *fixed)
 
     @cached_property
     def add_scores(self) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from hinsearch.engine import order
 from hinsearch.engine.arrays import Floats, Integers, Mask
-from hinsearch.engine.index import Blocks, Groups, Index, Int32s, Offsets, Postings, Segments
+from hinsearch.engine.index import COARSE_STEPS, Blocks, Groups, Index, Int32s, Offsets, Postings, Segments
 from hinsearch.engine.order import DECADES, SAFE_MARGIN, Top
 from hinsearch.engine.sparse import CSR
 from hinsearch.support.jit import in_place_kernel, in_place_subroutine, prefetch
@@ -47,6 +47,8 @@ class Scratch(NamedTuple):
     keys: Floats
     items: Integers
     lanes: Floats
+    # The query as a dense row, for exact scores after coarse ones.
+    query: Floats
 
     @staticmethod
     def of(index: Index) -> "Scratch":
@@ -57,14 +59,27 @@ class Scratch(NamedTuple):
         by_group = np.zeros(groups), np.empty(groups, np.int32), np.empty(groups)
         by_block = np.empty(blocks + 2, np.int64), np.empty(blocks)
         by_segment = np.empty((segments, 2), np.int32), np.empty(segments)
-        return Scratch(*by_group, *by_block, *by_segment, np.empty(heap), np.empty(heap, np.int64), np.empty(CHUNK))
+        return Scratch(
+            *by_group, *by_block, *by_segment, np.empty(heap), np.empty(heap, np.int64), np.empty(CHUNK), np.zeros(heap)
+        )
 
 
 @in_place_kernel
 def search(
-    index: Index, scratch: Scratch, queries: CSR, terms: Floats, rows: Integers, k: int, allowed: Mask, top: Top
+    index: Index,
+    targets: CSR,
+    scratch: Scratch,
+    queries: CSR,
+    terms: Floats,
+    rows: Integers,
+    k: int,
+    allowed: Mask,
+    top: Top,
 ) -> int:
-    """Write the k best targets of some rows of `queries` to `top`, and count them. An empty `allowed` allows all."""
+    """Write the k best targets of some rows of `queries` to `top`, and count them. An empty `allowed` allows all.
+
+    If the index has coarse values, they must also stand in place of its exact ones, which are read from `targets`.
+    """
     filled = 0
     for place in range(len(rows)):
         row = rows[place]
@@ -73,9 +88,13 @@ def search(
         scores, nodes = top.scores[filled : filled + k], top.nodes[filled : filled + k]
         for rank in range(k):
             scores[rank], nodes[rank] = 0.0, -1
-        _search_one(
-            index, scratch, queries.indices[first:end], queries.data[first:end], terms[row], allowed, scores, nodes
-        )
+        features, weights = queries.indices[first:end], queries.data[first:end]
+        scattered = len(features) if len(index.entries.coarse) else 0
+        for entry in range(scattered):
+            scratch.query[features[entry]] = weights[entry]
+        _search_one(index, targets, scratch, features, weights, terms[row], allowed, scores, nodes)
+        for entry in range(scattered):
+            scratch.query[features[entry]] = 0.0
         count = 0
         for size in range(len(scores), 0, -1):
             count += _pop(scores, nodes, size) > 0
@@ -89,8 +108,8 @@ def add_scores(
     index: Index, scratch: Scratch, features: Int32s, weights: Floats, term: float, factor: float, totals: Floats
 ) -> None:
     """Add `factor` times each target's score to its total."""
-    (member_starts, members, terms), blocks, segments, entries = index
-    _sort_segments(segments, features, weights, scratch)
+    (member_starts, members, terms, _), blocks, segments, entries = index
+    _sort_segments(segments, features, weights, False, scratch)
     for block in range(len(scratch.bounds)):
         first, end = blocks.group_starts[block], blocks.group_starts[block + 1]
         if _add_up(entries, block, scratch) * SPARSE_BLOCK > end - first:
@@ -107,6 +126,7 @@ def add_scores(
 @in_place_subroutine
 def _search_one(
     index: Index,
+    targets: CSR,
     scratch: Scratch,
     features: Int32s,
     weights: Floats,
@@ -118,7 +138,8 @@ def _search_one(
     """Visit the blocks by their bounds, best first, until no block could hold a score as high as the k-th."""
     groups, blocks, segments, entries = index
     bounds, keys, items = scratch.bounds, scratch.keys, scratch.items
-    _sort_segments(segments, features, weights, scratch)
+    coarse = len(entries.coarse) > 0
+    _sort_segments(segments, features, weights, coarse, scratch)
     if len(bounds) > 1:
         _tighten(blocks, weights, scratch)
     waiting = 0
@@ -143,14 +164,18 @@ def _search_one(
         found = 0 if dense else _collect_entries(block, entries.offsets, floor * least, scratch)
         if not floor and not len(allowed) and len(scores) < CHUNK:
             sums = scratch.sums[: end - first] if dense else scratch.dots[:found]
-            floor = _reached_by(len(scores), sums, scratch.lanes) / greatest * SAFE_MARGIN
+            reached = _reached_by(len(scores), sums, scratch.lanes)
+            # A coarse value is up to one step too high.
+            for segment in range(scratch.block_starts[block], scratch.block_starts[block + 1] if coarse else 0):
+                reached -= scratch.weights[segment]
+            floor = reached / greatest * SAFE_MARGIN if reached > 0 else 0.0
         if dense:
             found = _collect_all(end - first, floor * least, scratch)
-        _offer(groups, first, scratch, found, floor * least, term, allowed, scores, nodes)
+        _offer(groups, targets, coarse, first, scratch, found, floor * least, term, allowed, scores, nodes)
 
 
 @in_place_subroutine
-def _sort_segments(segments: Segments, features: Int32s, weights: Floats, scratch: Scratch) -> None:
+def _sort_segments(segments: Segments, features: Int32s, weights: Floats, coarse: bool, scratch: Scratch) -> None:
     """A counting sort of the features' segments by their blocks, which also bounds each block's dot products."""
     feature_starts, block_of, entry_starts, greatest_values = segments
     starts, bounds, spans = scratch.block_starts, scratch.bounds, scratch.spans
@@ -176,7 +201,7 @@ def _sort_segments(segments: Segments, features: Int32s, weights: Floats, scratc
             cursor = unsigned(block_of[segment] + 1)
             span = unsigned(starts[cursor])
             spans[span, 0], spans[span, 1] = entry_starts[segment], entry_starts[segment + unsigned(1)]
-            scratch.weights[span] = weights[place]
+            scratch.weights[span] = weights[place] * (greatest_values[segment] / COARSE_STEPS if coarse else 1.0)
             starts[cursor] += 1
 
 
@@ -207,7 +232,7 @@ def _tighten(blocks: Blocks, weights: Floats, scratch: Scratch) -> None:
 @in_place_subroutine
 def _add_up(entries: Postings, block: int, scratch: Scratch) -> int:
     """Add up a block's dot products in the scratch, and count the entries that this took."""
-    offsets, values = entries
+    offsets, values, _ = entries
     sums, spans = scratch.sums, scratch.spans
     first, end = scratch.block_starts[block], scratch.block_starts[block + 1]
     read = 0
@@ -278,6 +303,8 @@ def _collect_entries(block: int, offsets: Offsets, least_sum: float, scratch: Sc
 @in_place_subroutine
 def _offer(
     groups: Groups,
+    targets: CSR,
+    coarse: bool,
     first: int,
     scratch: Scratch,
     found: int,
@@ -288,7 +315,7 @@ def _offer(
     nodes: Integers,
 ) -> None:
     """Offer the nodes of the listed groups whose sums pass `least_sum` to the heap of the best."""
-    member_starts, members, terms = groups
+    member_starts, members, terms, scales = groups
     offsets, dots = scratch.offsets, scratch.dots
     passing = 0
     for listed in range(unsigned(found)):
@@ -302,7 +329,13 @@ def _offer(
         group = unsigned(first + offsets[listed])
         if dots[listed] < floor * (term + terms[group]):
             continue
-        score = dots[listed] / (term + terms[group])
+        dot = dots[listed]
+        if coarse:
+            dot, leader = 0.0, members[member_starts[group]]
+            for entry in range(unsigned(targets.indptr[leader]), unsigned(targets.indptr[leader + 1])):
+                dot += scratch.query[unsigned(targets.indices[entry])] * targets.data[entry]
+            dot *= scales[group]
+        score = dot / (term + terms[group])
         decade = _decade(score, decade)
         score = rounded_in(score, decade)
         for member in range(unsigned(member_starts[group]), unsigned(member_starts[group + unsigned(1)])):
