@@ -24,6 +24,7 @@ MIN_ENTRIES_PER_FEATURE = 8
 # The same for the segments that queries meet, which are those of the common features.
 MIN_ENTRIES_PER_MET_SEGMENT = 100
 LENGTH_CLASS_RATIO = 3
+LONG_ROW = 30
 MIN_ENTRIES_FOR_COARSE = 200_000
 COARSE_STEPS = 2**16 - 1
 
@@ -104,7 +105,12 @@ def _build(targets: Matrix, normaliser: Normaliser) -> Index:
     groups = Groups(
         member_starts, members, normaliser.target_term(squares[leaders]), normaliser.scale(squares[leaders])
     )
-    starts = _cut_into_blocks(rows.indptr, np.bincount(rows.indices, minlength=rows.shape[1]))
+    rows.data = _narrowed(rows.data)
+    # Long rows of shares are much alike in norm and share most features, so no block could be skipped.
+    of_shares = rows.dtype != np.uint16 and normaliser is not Normaliser.DICE
+    alike = of_shares and len(leaders) <= BLOCK_GROUPS and rows.nnz > LONG_ROW * len(leaders)
+    whole = np.array([0, len(leaders)], np.int32)
+    starts = whole if alike else _cut_into_blocks(rows.indptr, np.bincount(rows.indices, minlength=rows.shape[1]))
     blocks = Blocks(
         starts,
         reduce_rows(np.minimum, groups.terms, starts),
@@ -113,7 +119,6 @@ def _build(targets: Matrix, normaliser: Normaliser) -> Index:
         reduce_rows(np.maximum, np.diff(rows.indptr), starts).astype(np.int32),
         reduce_rows(np.minimum, leaders, starts),
     )
-    rows.data = _narrowed(rows.data)
     rows = rows.tocsc()
     return Index(groups, blocks, *_segments(rows, starts))
 
