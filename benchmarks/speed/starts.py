@@ -17,11 +17,11 @@ from hinsearch.support.memory import format_size
 START_HEADER = ["Step", "hinsearch", "Peak memory", "Peer", "hinsearch / peer"]
 CHANGE_HEADER = ["Change", "Measure", "The change", "The next query", "The query after", "scipy", "scipy / next query"]
 AUTHOR = 5
-FIRST_QUERIES = [("APTPA", "hetesim"), ("APTPA", "pcrw"), ("APVPA", "pathsim"), ("APA", "pathsim")]
+FIRST_QUERIES = [("APTPA", "hetesim"), ("APTPA", "pcrw"), ("APVPA", "pathsim")]
 
 
 def _multiplying(graph: PlainGraph, path: str, measure: str) -> float:
-    """The seconds that scipy needs to multiply half a path's steps, which are in memory. APA has it multiply both."""
+    """The seconds that scipy needs to multiply half a path's steps, which are in memory."""
     steps = graph.chain(path)[:2]
     return timed(peers.product, steps if measure == "pathsim" else peers.walks(steps))[0]
 

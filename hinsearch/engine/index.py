@@ -106,8 +106,8 @@ def _build(targets: Matrix, normaliser: Normaliser) -> Index:
         member_starts, members, normaliser.target_term(squares[leaders]), normaliser.scale(squares[leaders])
     )
     rows.data = _narrowed(rows.data)
-    # Long rows of shares are much alike in norm and share most features, so no block could be skipped.
-    of_shares = rows.dtype != np.uint16 and normaliser is not Normaliser.DICE
+    # Unlike counts, chances and unit vectors differ little in norm. If their rows are long, no block can be skipped.
+    of_shares = rows.dtype != np.uint16 and rows.data.max(initial=0) <= 1 + 1e-9
     alike = of_shares and len(leaders) <= BLOCK_GROUPS and rows.nnz > LONG_ROW * len(leaders)
     whole = np.array([0, len(leaders)], np.int32)
     starts = whole if alike else _cut_into_blocks(rows.indptr, np.bincount(rows.indices, minlength=rows.shape[1]))
@@ -120,7 +120,7 @@ def _build(targets: Matrix, normaliser: Normaliser) -> Index:
         reduce_rows(np.minimum, leaders, starts),
     )
     rows = rows.tocsc()
-    return Index(groups, blocks, *_segments(rows, starts))
+    return Index(groups, blocks, *_segments(rows, starts, of_shares))
 
 
 def _shapes(rows: Any) -> Integers:
@@ -177,7 +177,7 @@ def _affordable_blocks(groups: int, feature_entries: Integers) -> int:
     return blocks
 
 
-def _segments(columns: Any, block_starts: Int32s) -> tuple[Segments, Postings]:
+def _segments(columns: Any, block_starts: Int32s, of_shares: bool) -> tuple[Segments, Postings]:
     sizes = np.diff(block_starts)
     block_of_group = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
     offset_of_group = (np.arange(block_starts[-1]) - block_starts[block_of_group]).astype(np.uint16)
@@ -187,16 +187,16 @@ def _segments(columns: Any, block_starts: Int32s) -> tuple[Segments, Postings]:
     starts = _starts(is_first)
     feature_starts = np.searchsorted(starts, columns.indptr).astype(np.int32)
     greatest = reduce_rows(np.maximum, columns.data, starts).astype(np.float64)
-    postings = Postings(offset_of_group[columns.indices], columns.data, _coarse(columns, starts, greatest))
+    lengths = np.diff(columns.indptr).astype(np.float64)
+    heavy = of_shares and lengths @ lengths > MIN_ENTRIES_FOR_COARSE * columns.shape[0]
+    coarse = _coarse(columns.data, starts, greatest) if heavy else np.empty(0, np.uint16)
+    postings = Postings(offset_of_group[columns.indices], columns.data, coarse)
     return Segments(feature_starts, blocks[is_first], starts, greatest), postings
 
 
-def _coarse(columns: Any, segment_starts: Int32s, greatest: Floats) -> NDArray[np.uint16]:
-    lengths = np.diff(columns.indptr).astype(np.float64)
-    if columns.dtype == np.uint16 or lengths @ lengths <= MIN_ENTRIES_FOR_COARSE * columns.shape[0]:
-        return np.empty(0, np.uint16)
+def _coarse(values: Floats, segment_starts: Int32s, greatest: Floats) -> NDArray[np.uint16]:
     shares = np.repeat(greatest, np.diff(segment_starts))
-    np.divide(columns.data, shares, out=shares)
+    np.divide(values, shares, out=shares)
     shares *= COARSE_STEPS
     return np.ceil(shares, out=shares).astype(np.uint16)
 
