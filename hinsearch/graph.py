@@ -85,6 +85,11 @@ class Graph:
             view = self._view = network_of(snapshot, self._options)
         return view
 
+    def _network_for_many(self) -> Network:
+        """Many queries repay the compiled search, even in a program that makes only one call."""
+        network = self._network()
+        return network if network.compiled else network_of(network.snapshot, self._options._replace(one_shot=False))
+
     def close(self) -> None:
         """Close the store. A `with` block does this at its end."""
         self._store.close()
@@ -565,7 +570,7 @@ class Graph:
         workers = Workers(threads, scheduler)
         restrictions = Restrictions(where, exclude, exclude_path, having)
         destination = Destination(output, names, why)
-        return join.join(self._network(), nodes, type, scoring, restrictions, k, destination, workers)
+        return join.join(self._network_for_many(), nodes, type, scoring, restrictions, k, destination, workers)
 
     def add(
         self,
@@ -989,7 +994,7 @@ class Graph:
         judged = GroundTruth(qrels, attribute, hide, share, test, known, truth)
         contenders = Contenders(path, weight, measure, system, guided, predictor)
         protocol = ranking_evaluation.Protocol(k, gain, queries, examples, exclude_path, filtered, seed)
-        return ranking_evaluation.evaluate_ranking(self._network(), judged, contenders, protocol, runs, plot)
+        return ranking_evaluation.evaluate_ranking(self._network_for_many(), judged, contenders, protocol, runs, plot)
 
     def evaluate_alignment(
         self,

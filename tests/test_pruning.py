@@ -8,6 +8,7 @@ import pytest
 import hinsearch
 from benchmarks import make_bibliography
 from hinsearch.engine import chains, index, scorer
+from hinsearch.engine.path_scorer import StepScorer
 
 MIX = {"APA": 0.2, "APVPA": 0.3, "APTPA": 0.5}
 
@@ -115,3 +116,9 @@ def test_coarse_values_give_the_exact_rankings(store, authors, measure, tmp_path
             for options in {}, {"where": "id~7"}:
                 expected = unindexed.similar(author, path, measure=measure, k=k, **options).rows
                 assert coarse.similar(author, path, measure=measure, k=k, **options).rows == expected
+
+
+def test_the_join_command_uses_the_index(cli, store, tmp_path, monkeypatch):
+    monkeypatch.delattr(StepScorer, "search")
+    cli("join", store, "--path", "APVPA", "-o", tmp_path / "pairs.csv")
+    assert len((tmp_path / "pairs.csv").read_text().splitlines()) > 10_000
