@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hinsearch.engine import pruning
-from hinsearch.engine.arrays import Floats, Integers, Mask, reduce_rows
+from hinsearch.engine.arrays import Floats, Integers, Mask
 from hinsearch.engine.cache import cache_key
 from hinsearch.engine.chains import Chain
 from hinsearch.engine.factors import Normaliser
@@ -64,7 +64,7 @@ class IndexScorer(PairScorer):
         for part in np.array_split(sources, 1 + len(sources) // SOURCES_AT_ONCE):
             rows = reduce(matmul, rest, first[part])
             queries = CSR(rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data, rows.shape[1])
-            terms = self.normaliser.source_term(reduce_rows(np.add, rows.data**2, rows.indptr))
+            terms = self.normaliser.source_term(queries.squared_norms())
             tops.append(self.top_of_rows(queries, terms, np.arange(len(part)), k, allowed))
         return Top(*map(np.concatenate, zip(*tops, strict=True)))
 

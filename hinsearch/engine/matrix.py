@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hinsearch.engine.arrays import Floats, inverse, reduce_rows
+from hinsearch.engine.arrays import Floats, inverse
 from hinsearch.engine.cache import Arrays, Cache, cache_key, versioned
 from hinsearch.engine.query import Outsider, Source
 from hinsearch.engine.sparse import CSR, Stepper, Vector
@@ -92,7 +92,7 @@ class Matrix:
 
     def squared_norms(self) -> Floats:
         key = cache_key("squared norms", self.key)
-        return self.cache.array(key, lambda: reduce_rows(np.add, self.rows.data**2, self.rows.indptr))
+        return self.cache.array(key, lambda: self.rows.squared_norms())
 
     def _arrays(self) -> Arrays:
         matrix = self._build().tocsr()

@@ -46,7 +46,7 @@ class PathScorer(RowScorer):
         rows = first.take(np.array(source.members))
         if rest:
             rows = CSR.of([carry(rows.row(row), rest, self.compiled) for row in range(rows.height)], rest[-1].width)
-        terms = self.normaliser.source_term(reduce_rows(np.add, rows.data**2, rows.indptr))
+        terms = self.normaliser.source_term(rows.squared_norms())
         weights = rows.data * np.repeat(share * inverse(terms), np.diff(rows.indptr))
         return self.search(Query(Vector.summed(rows.indices, weights, rows.width), 1.0))
 
@@ -65,7 +65,7 @@ class Upgrading(RowScorer):
     prunes = True
 
     def __init__(self, first: PathScorer, build: Callable[[], Any], queries: int) -> None:
-        self.first = first
+        self._first = first
         self._build = build
         self._queries_left: float = queries
         self._built = Memo(1)
@@ -84,7 +84,7 @@ class Upgrading(RowScorer):
 
     def _scorer_for(self, queries: float) -> PathScorer:
         self._queries_left -= queries
-        return self.first if self._queries_left >= 0 else self._built.built("scorer", self._build)
+        return self._first if self._queries_left >= 0 else self._built.built("scorer", self._build)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker has no store to build from."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from hinsearch.engine.arrays import Floats, Integers, Mask, children
+from hinsearch.engine.arrays import Floats, Integers, Mask, children, reduce_rows
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -126,6 +126,9 @@ class CSR(NamedTuple):
         matrix = csr_array((self.data, self.indices, self.indptr), shape=(self.height, self.width))
         matrix.has_canonical_format = True
         return matrix
+
+    def squared_norms(self) -> Floats:
+        return reduce_rows(np.add, self.data**2, self.indptr)
 
     def row(self, node: int) -> Vector:
         entries = slice(self.indptr[node], self.indptr[node + 1])

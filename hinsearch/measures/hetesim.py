@@ -42,9 +42,9 @@ class HeteSim(PathMeasure):
 
     def searched_factors(self, network: Network, path: Metapath) -> Factors:
         """An edge belongs to one node at either end. So the walks can meet without a column for each edge."""
-        halves = network.walks(path.half()), network.walks(path.reversed().half())
         if len(path) == 1 or len(path) % 2 == 0 or path.uses([*network.guessed, NEAR]):
             return self.factors(network, path)
+        halves = network.walks(path.half()), network.walks(path.reversed().half())
         if not all(chains.worth_building(half, network.budget) for half in halves):
             return self.factors(network, path)
         roots = network.step(path.steps[len(path) // 2]).derive("roots", lambda matrix: matrix.sqrt())

@@ -23,11 +23,6 @@ CATALOGUES = {"node": TYPES, "edge": RELATIONS, "vector": VECTORS}
 KEY = "_key"
 ENDS = ("source", "target")
 EVENTS = ("insert", "update", "delete")
-# How the names of our triggers begin.
-OUR_TRIGGERS = (
-    *(f"stamp_{event}_{prefix}_" for prefix in CATALOGUES for event in EVENTS),
-    *("cascade_source_edge_", "cascade_target_edge_", "cascade_node_vector_", "note_key_node_", "keep_key_node_"),
-)
 LOCK_WAIT_SECONDS = 600
 REBUILD = (
     "Restore a backup with `hinsearch copy BACKUP STORE --replace`, or build it again with `hinsearch load --replace`."
@@ -66,6 +61,13 @@ def all_tables(schema: Schema) -> list[str]:
 
 def stamp_trigger(table: str, event: str) -> str:
     return f"stamp_{event}_{table}"
+
+
+# How the names of our triggers begin.
+OUR_TRIGGERS = (
+    *(stamp_trigger(f"{prefix}_", event) for prefix in CATALOGUES for event in EVENTS),
+    *("cascade_source_edge_", "cascade_target_edge_", "cascade_node_vector_", "note_key_node_", "keep_key_node_"),
+)
 
 
 def quoted(identifier: str) -> str:

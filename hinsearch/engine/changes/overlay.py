@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hinsearch.engine import chains, planner
-from hinsearch.engine.arrays import Floats, Integers, Mask, reduce_rows
+from hinsearch.engine.arrays import Floats, Integers, Mask
 from hinsearch.engine.chains import Chain
 from hinsearch.engine.changes.matrix import Transitions, bases, has_bases, patch_of, product_patch
 from hinsearch.engine.changes.patch import GONE, Renumbering
@@ -44,7 +44,7 @@ def plan(factors: Factors, network: Network, compiled: bool) -> Scorer | None:
         return rebuild()
     for half in (left, right):
         chains.check_exponents(list(map(_exponents, half)), tiny_matters=factors.normaliser is Normaliser.DICE)
-    overlay = Overlay.of(planner.plan(base, network.budget, compiled), left, right, scale, *found)
+    overlay = Overlay.of(planner.plan(base, network.budget, compiled), factors.normaliser, left, right, scale, *found)
     return Upgrading(overlay, rebuild, 1 + int(chains.entries(base.right)) // ENTRIES_PER_QUERY)
 
 
@@ -86,19 +86,24 @@ class Overlay(PathScorer):
 
     @staticmethod
     def of(
-        base: PathScorer | Upgrading, left: Chain, right: Chain, scale: Vector, changed: Integers, rows: CSR
+        base: PathScorer | Upgrading,
+        normaliser: Normaliser,
+        left: Chain,
+        right: Chain,
+        scale: Vector,
+        changed: Integers,
+        rows: CSR,
     ) -> "Overlay":
-        first = base.first if isinstance(base, Upgrading) else base
         targets = patch_of(right[0]).rows
         old = targets.old(changed)
         unchanged = np.ones(targets.before, bool)
         unchanged[old[old != GONE]] = unchanged[targets.removed] = False
         steps = list(map(patch_of, left))
-        squares = None if first.normaliser is Normaliser.NONE else reduce_rows(np.add, rows.data**2, rows.indptr)
+        squares = None if normaliser is Normaliser.NONE else rows.squared_norms()
         back = CSR.from_scipy(rows.scipy().T)
-        fresh = StepScorer(steps, left[0].outside_row, first.normaliser, len(changed), False, [back], squares)
+        fresh = StepScorer(steps, left[0].outside_row, normaliser, len(changed), False, [back], squares)
         own = base, steps[-1].columns, scale, targets, unchanged, changed, fresh
-        return Overlay(steps, left[0].outside_row, first.normaliser, targets.size, False, *own)
+        return Overlay(steps, left[0].outside_row, normaliser, targets.size, False, *own)
 
     def search(self, query: Query) -> ScoreRow:
         nodes, values = query.vector
